@@ -1,0 +1,56 @@
+"""`onefold explain`."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onefold.cli.progress import compile_notice, progress_bars
+from onefold.cli.settings import spec_from, spec_options
+from onefold.cli.summary import aligned
+from onefold.jobs import KINDS
+
+if TYPE_CHECKING:
+    from onefold.pairwise.explanation import Explanation, FieldEvidence
+
+
+@click.command(params=spec_options(KINDS["link"].settings))
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT [RIGHT]")
+@click.argument("one_id")
+@click.argument("other_id")
+def explain(one_id: str, other_id: str, **given: Any) -> None:
+    """Show why two rows did or did not match: in a dedupe of INPUT, or in its link with RIGHT.
+
+    The job runs again, so give the options that it had.
+    """
+    spec = spec_from("link" if len(given["inputs"]) == 2 else "dedupe", given)
+
+    from onefold.pipeline.local import run
+
+    with progress_bars() as progress, compile_notice():
+        result = run(spec.model_copy(update={"output": None}), progress=progress)
+    explanation = result.explain(one_id, other_id)
+    header = ("field", one_id, other_id, "similarity", "weight")
+    click.echo(f"{aligned([header, *map(_row, explanation.fields)])}\n\n{_verdict(explanation)}")
+
+
+def _row(evidence: "FieldEvidence") -> tuple[str, ...]:
+    return (
+        evidence.field,
+        *(
+            textwrap.shorten(cell or "", 40, placeholder="…")
+            for cell in (evidence.one, evidence.other)
+        ),
+        "" if evidence.similarity is None else f"{evidence.similarity:.2f}",
+        f"{evidence.weight:+.1f}" if evidence.weight else "",
+    )
+
+
+def _verdict(explanation: "Explanation") -> str:
+    alone = f"On its own, this pair has probability {explanation.probability:.3f}."
+    likely = explanation.probability >= 0.5
+    if explanation.matched:
+        return f"Matched. {alone}" + ("" if likely else " Other rows tie them together.")
+    if likely and not explanation.compared:
+        return f"Not matched. {alone} The search did not propose it."
+    return f"Not matched. {alone}" + (" Other rows speak against it." if likely else "")

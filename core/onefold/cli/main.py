@@ -1,0 +1,54 @@
+"""The `onefold` command: finds the subcommands, and turns errors into one line."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from onefold.errors import OnefoldError
+from onefold.jobs import KINDS
+from onefold.plugin.hooks import Command
+from onefold.plugin.registry import registry
+
+_OWN = {
+    "evaluate": Command("Score a result against the truth.", "onefold.cli.evaluate:evaluate"),
+    "explain": Command("Show why two rows did or did not match.", "onefold.cli.explain:explain"),
+    "plugins": Command("List the installed methods and stages.", "onefold.cli.plugins:plugins"),
+}
+
+
+def _commands() -> dict[str, Command]:
+    return _OWN | {offer.name: offer.value for offer in registry().offers("command")}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*KINDS, *_commands()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in KINDS:
+            from onefold.cli.jobs import job_command
+
+            return job_command(cmd_name)
+        command = _commands().get(cmd_name)
+        return resolve_name(command.target) if command else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Jobs"):
+            formatter.write_dl([(name, kind.summary) for name, kind in KINDS.items()])
+        with formatter.section("Other commands"):
+            formatter.write_dl([(name, command.summary) for name, command in _commands().items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OnefoldError as error:
+            raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException("this machine ran out of memory") from error
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="onefold")
+def main() -> None:
+    """Find the records that are the same thing, with no settings and no labels."""

@@ -1,0 +1,1 @@
+"""The one layer through which every job reads and writes."""

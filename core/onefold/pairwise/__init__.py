@@ -1,0 +1,1 @@
+"""What the jobs that compare pairs of records share."""

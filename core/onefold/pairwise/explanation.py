@@ -1,0 +1,67 @@
+"""Why two rows did or did not match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from onefold.files.table import Table
+from onefold.pairwise.job import Inputs, record_of_row, records_of, scorer_of
+from onefold.pipeline.job import Done
+from onefold.plugin.data import Pairs
+from onefold.records.profile import cells
+
+
+@dataclass(frozen=True)
+class FieldEvidence:
+    """`weight` is what the field adds to the log odds, if the matcher can tell."""
+
+    field: str
+    one: str | None
+    other: str | None
+    similarity: float | None
+    weight: float | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`probability` is the pair's on its own. `matched` is the result, which also weighs the
+    other rows. `compared` is whether the search proposed the pair."""
+
+    matched: bool
+    probability: float
+    compared: bool
+    fields: tuple[FieldEvidence, ...]
+
+
+def explain_rows(done: Done, one_row: int, other_row: int, matched: bool) -> Explanation:
+    """`one_row` is in the first table and `other_row` in the last."""
+    inputs: Inputs = done["read"][0]
+    records, scorer, numbers = records_of(done), scorer_of(done), record_of_row(done)
+    start = len(numbers) - len(inputs.tables[-1].frame)
+    pair = Pairs.of([numbers[one_row]], [numbers[start + other_row]])
+    features = scorer.features(records, pair)
+    weights = scorer.matcher.weigh(features)
+    shown = {
+        reading.name: (
+            _cell(inputs.tables[0], reading.columns[0], one_row),
+            _cell(inputs.tables[-1], reading.columns[-1], other_row),
+        )
+        for reading in inputs.readings
+    }
+    topics = [column.field or column.name for column in features.columns]
+    fields = []
+    for topic in dict.fromkeys(topics):
+        columns = [i for i, name in enumerate(topics) if name == topic]
+        first = float(features.values[0, columns[0]])
+        weight = None if weights is None else float(weights[0, columns].sum())
+        one, other = shown.get(topic, (None, None))
+        fields.append(FieldEvidence(topic, one, other, None if np.isnan(first) else first, weight))
+    compared = any(pair.packed()[0] in found.packed() for found in done["search"])
+    probability = float(scorer.matcher.predict(features)[0])
+    return Explanation(matched, probability, compared or pair.left[0] == pair.right[0], (*fields,))
+
+
+def _cell(table: Table, columns: Sequence[str], row: int) -> str | None:
+    value: str | None = cells(table.frame.slice(row, 1), columns).item()
+    return value

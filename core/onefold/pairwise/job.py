@@ -1,0 +1,170 @@
+"""The steps that dedupe and link share: read, normalise, find candidates, learn, score."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from onefold.errors import InputError, SpecError
+from onefold.files.table import Table
+from onefold.pairwise import shards
+from onefold.pairwise.scorer import Scorer, fit_scorer
+from onefold.pipeline.job import Done, Job, Step
+from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
+from onefold.plugin.fields import Field
+from onefold.plugin.stages import Stage
+from onefold.plugin.state import Stored
+from onefold.records.assemble import assemble
+from onefold.records.encode import encode
+from onefold.records.profile import Reading, cells, field_types, profile
+from onefold.spec import JobSpec
+from onefold.toolkit.arrays import Ints
+
+# Pairs as the passes find them, repeats included.
+SHARD_PAIRS = 400_000
+TRAINING_PAIRS = 1_000_000
+# A pair less likely than this is not passed to the clusterer.
+FLOOR = 1e-3
+
+
+@dataclass(frozen=True)
+class Inputs(Stored):
+    """`readings` are the fields that count as evidence, and `columns` tells the user of all."""
+
+    tables: list[Table]
+    readings: list[Reading]
+    columns: dict[str, str]
+
+
+class PairJob(Job):
+    def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
+        super().__init__(spec, attached)
+        self.types = field_types()
+        if lacking := [k for k in ("blocker", "featurizer", "matcher") if k not in self.plan]:
+            raise SpecError(f"{spec.job} needs a {lacking[0]}, and {spec.method!r} has none")
+
+    @abstractmethod
+    def tables(self) -> list[Table]:
+        """Read one table to dedupe, or two to link."""
+
+    def given(self) -> set[str]:
+        return {"fields"}
+
+    def steps(self) -> Sequence[Step]:
+        return (
+            Step("read", self._read),
+            Step("normalise", self._normalise, lambda done: len(done["read"][0].readings)),
+            Step("index", self._index),
+            Step("prepare", self._prepare, lambda done: 2),
+            Step("search", self._search, lambda done: done["prepare"][0].passes()),
+            Step("learn", self._learn),
+            Step("score", self._score, lambda done: len(done["learn"][0][1]) - 1),
+        )
+
+    def evidence(self, done: Done) -> Evidence:
+        records, scorer = records_of(done), scorer_of(done)
+        scored = ScoredPairs.joined([scored for scored, _ in done["score"]])
+        judge = partial(scorer.judge, records)
+        return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
+
+    def summary(self, done: Done, counts: dict[str, Any], clusterer: Stage) -> dict[str, Any]:
+        scorer = scorer_of(done)
+        stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
+        reports = {kind: stage.report() for kind, stage in stages.items() if stage}
+        return {
+            "columns": done["read"][0].columns,
+            "counts": counts | {"pairs compared": sum(count for _, count in done["score"])},
+            "notes": [note for report in reports.values() for note in report.pop("notes", ())],
+            "stages": self.plan.provenance(),
+            "reports": {kind: report for kind, report in reports.items() if report},
+        }
+
+    def _read(self, done: Done, part: int) -> Inputs:
+        tables = self.tables()
+        readings = profile(tables, self.spec.ignore, self.spec.types)
+        useful = [reading for reading in readings if self.types[reading.type].role != "none"]
+        if not useful:
+            names = " and ".join(table.name for table in tables)
+            common = " in common" if len(tables) > 1 else ""
+            raise InputError(f"found no column of evidence{common} in {names}")
+        return Inputs(tables, useful, _described(tables, readings, self.spec.ignore))
+
+    def _normalise(self, done: Done, part: int) -> Field:
+        inputs: Inputs = done["read"][0]
+        reading = inputs.readings[part]
+        sides: list[pl.Series] = [
+            cells(table.frame, columns)
+            for table, columns in zip(inputs.tables, reading.columns, strict=True)
+        ]
+        return encode(reading.name, self.types[reading.type], sides)
+
+    def _index(self, done: Done, part: int) -> tuple[Records, Ints]:
+        return assemble(done["normalise"], [len(table.frame) for table in done["read"][0].tables])
+
+    def _prepare(self, done: Done, part: int) -> Stage:
+        stage = self.plan.new(("blocker", "featurizer")[part])
+        stage.fit(records_of(done))
+        return stage  # type: ignore[no-any-return]
+
+    def _search(self, done: Done, part: int) -> Pairs:
+        found: Pairs = done["prepare"][0].candidates(records_of(done), part)
+        return found.distinct()
+
+    def _learn(self, done: Done, part: int) -> tuple[Scorer, Ints]:
+        """Fit on the first records' candidates: records are in hash order, so it is a sample."""
+        records, featurizer, passes = records_of(done), done["prepare"][1], done["search"]
+        cuts = shards.boundaries(passes, TRAINING_PAIRS)
+        pairs = shards.shard(passes, cuts, 0)
+        sampled = sum(int((found.left < cuts[1]).sum()) for found in passes)
+        featurize = partial(featurizer.compare, records)
+        training = Training(
+            records,
+            pairs,
+            featurize(pairs),
+            featurize,
+            weight=sum(map(len, passes)) / sampled if sampled else 1.0,
+            cardinality=self.spec.cardinality,
+        )
+        return fit_scorer(self.plan, featurizer, training), shards.boundaries(passes, SHARD_PAIRS)
+
+    def _score(self, done: Done, part: int) -> tuple[ScoredPairs, int]:
+        scorer, cuts = done["learn"][0]
+        pairs = shards.shard(done["search"], cuts, part)
+        scored = ScoredPairs(pairs, scorer.score(records_of(done), pairs))
+        return scored[scored.probability >= FLOOR], len(pairs)
+
+
+def records_of(done: Done) -> Records:
+    records: Records = done["index"][0][0]
+    return records
+
+
+def record_of_row(done: Done) -> Ints:
+    """Each row's record, for the rows of the tables in turn."""
+    numbers: Ints = done["index"][0][1]
+    return numbers
+
+
+def scorer_of(done: Done) -> Scorer:
+    scorer: Scorer = done["learn"][0][0]
+    return scorer
+
+
+def pairs_in_doubt(scored: ScoredPairs) -> int:
+    return int(((scored.probability > 0.1) & (scored.probability < 0.9)).sum())
+
+
+def _described(
+    tables: Sequence[Table], readings: Sequence[Reading], ignore: Sequence[str]
+) -> dict[str, str]:
+    described = {reading.name: reading.type for reading in readings}
+    for side, table in enumerate(tables):
+        read = {name for reading in readings for name in reading.columns[side]}
+        spare = "empty" if len(tables) == 1 else "empty, or on one side only"
+        for name in (name for name in table.frame.columns if name not in read):
+            unused = "ignored" if name in (*ignore, *table.labelling) else spare
+            described[name] = "id" if name == table.id_column else unused
+    return described

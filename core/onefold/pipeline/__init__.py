@@ -1,0 +1,1 @@
+"""How a job of any kind is planned and run."""

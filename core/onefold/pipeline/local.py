@@ -1,0 +1,71 @@
+"""Runs a job in this process."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from onefold.files.write import check_output
+from onefold.pipeline.job import Job, job_for
+from onefold.pipeline.result import Result
+from onefold.spec import READS, WRITES, JobSpec
+
+# Called with a step's name, its parts done so far, and all its parts.
+Progress = Callable[[str, int, int], None]
+
+
+def run(
+    spec: JobSpec, attached: Mapping[str, Any] | None = None, progress: Progress | None = None
+) -> Result:
+    """Run a job and write its outputs. `attached` holds frames that stand for its paths."""
+    job = job_for(spec, attached)
+    for path in spec.paths(WRITES):
+        check_output(path, spec.paths(READS))
+    result = job.result(run_steps(job, progress or (lambda step, done, parts: None)))
+    write_outputs(result, spec)
+    return result
+
+
+def run_steps(job: Job, progress: Progress) -> dict[str, list[Any]]:
+    done: dict[str, list[Any]] = {}
+    with ThreadPoolExecutor(job.spec.threads or usable_cores()) as pool:
+        for step in job.steps():
+            parts, outputs = step.parts(done), []
+            progress(step.name, 0, parts)
+            # A lone part stays on this thread, where Ctrl-C reaches it.
+            for output in (pool.map if parts > 1 else map)(partial(step.run, done), range(parts)):
+                outputs.append(output)
+                progress(step.name, len(outputs), parts)
+            done[step.name] = outputs
+    return done
+
+
+def write_outputs(result: Result, spec: JobSpec) -> None:
+    for setting, write in result.files.items():
+        write(getattr(spec, setting))
+    if spec.output:
+        result.write(spec.output)
+
+
+def call(job: str, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Result:
+    """Run a job from Python, where a frame or array may stand wherever the spec reads a file."""
+    attached: dict[str, Any] = {}
+
+    def named(name: str, source: Any) -> str:
+        if isinstance(source, str | os.PathLike):
+            return str(source)
+        attached[name] = source
+        return name
+
+    fields = {"job": job, **settings}
+    for name, value in settings.items():
+        marks = JobSpec.model_fields[name].metadata if name in JobSpec.model_fields else []
+        if value is not None and (READS in marks or isinstance(value, os.PathLike)):
+            fields[name] = named(name, value)
+    fields["inputs"] = [named(f"input {i}", source) for i, source in enumerate(inputs, 1)]
+    return run(JobSpec.parse(fields), attached)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

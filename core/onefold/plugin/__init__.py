@@ -1,0 +1,1 @@
+"""What a plugin builds on: `hooks` to register, `stages` and `fields` to subclass, and `data`."""

@@ -1,0 +1,76 @@
+"""Field types, and the columns that they read."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import polars as pl
+
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.strings import Strings
+
+Role = Literal["own", "given", "birth", "family", "home", "area", "title", "detail", "none"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a field type sees of a column in order to recognise it.
+
+    `words` are those of the header. `sample` holds up to a thousand of the filled cells, folded
+    to lower case, and `distinct` is the share of them that differ.
+    """
+
+    words: frozenset[str]
+    sample: pl.Series
+    distinct: float
+
+    def named(self, *words: str) -> bool:
+        return not self.words.isdisjoint(words)
+
+    def share(self, pattern: str) -> float:
+        """The share of the sample in which a regular expression is found."""
+        return int(self.sample.str.contains(pattern).sum()) / max(len(self.sample), 1)
+
+
+class FieldType(Stored, ABC):
+    """A kind of column. It owns how its values are recognised, normalised, keyed and compared.
+
+    `role` says who else may share a value (see docs/plugins.md); the role "none" is no evidence.
+    `chance` is how often two strangers agree, for tables too small to show it. A `personal`
+    value belongs to one entity or a few, so one that a crowd holds is a placeholder.
+    """
+
+    role: ClassVar[Role] = "detail"
+    chance: ClassVar[float] = 0.01
+    personal: ClassVar[bool] = False
+
+    @abstractmethod
+    def recognise(self, column: Column) -> float:
+        """From 0 to 1, how well the column fits. The best fit gets the column."""
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        """One spelling for each meaning, given folded text; null where a value says nothing."""
+        return values
+
+    def keys(self, values: pl.Series) -> list[pl.Series]:
+        """Blocking keys coarser than the normalised values, which are a key already."""
+        return []
+
+    @abstractmethod
+    def compare(self, field: "Field", left: Ints, right: Ints) -> Floats:
+        """The similarity, from 0 to 1, of each pair of unequal codes."""
+
+
+@dataclass(frozen=True)
+class Field(Stored):
+    """A normalised column. `codes[record]` indexes the sorted `values`, or is -1 when missing.
+
+    `text` is `values` again, laid out for kernels.
+    """
+
+    name: str
+    type: FieldType
+    codes: Ints
+    values: pl.Series
+    text: Strings

@@ -1,0 +1,71 @@
+"""The pluggy hooks. Each returns what a plugin offers, by name.
+
+A class is offered as the text "module:Class", and is imported only when a job uses it.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("onefold")
+hookimpl = pluggy.HookimplMarker("onefold")
+
+Offers = Mapping[str, str]
+
+
+class Method(NamedTuple):
+    """A named preset of stages for some jobs. `options` is keyed by the kind of stage."""
+
+    jobs: tuple[str, ...]
+    blocker: str | None = None
+    featurizer: str | None = None
+    selector: str | None = None
+    matcher: str | None = None
+    clusterer: str | None = None
+    options: Mapping[str, Mapping[str, object]] = {}
+
+
+class Command(NamedTuple):
+    """A subcommand: its line in `onefold --help`, and its click command as "module:name"."""
+
+    summary: str
+    target: str
+
+
+class Hooks:
+    @hookspec
+    def onefold_field_type(self) -> Offers | None:
+        """Kinds of column: how to recognise, normalise and compare one."""
+
+    @hookspec
+    def onefold_blocker(self) -> Offers | None:
+        """Stages that find the pairs worth comparing."""
+
+    @hookspec
+    def onefold_featurizer(self) -> Offers | None:
+        """Stages that turn pairs, or records, into named columns of numbers."""
+
+    @hookspec
+    def onefold_selector(self) -> Offers | None:
+        """Stages that choose which feature columns to keep."""
+
+    @hookspec
+    def onefold_matcher(self) -> Offers | None:
+        """Stages that give each pair its probability of being a match."""
+
+    @hookspec
+    def onefold_clusterer(self) -> Offers | None:
+        """Stages that turn scored pairs, or record features, into clusters or links."""
+
+    @hookspec
+    def onefold_method(self) -> Mapping[str, Method] | None:
+        """Presets of stages. Plugins may share a method's name if they serve different jobs."""
+
+    @hookspec
+    def onefold_command(self) -> Mapping[str, Command] | None:
+        """Subcommands of `onefold`."""
+
+    @hookspec
+    def onefold_runner(self) -> Offers | None:
+        """Other places to run a job. `--queue` uses the one named "queue"."""

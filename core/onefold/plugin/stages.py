@@ -1,0 +1,115 @@
+"""The five kinds of stage.
+
+A constructor only stores options; `fit` learns, and keeps what it learned in attributes that
+`Stored` can hold. Other methods change nothing, since several threads call them at once.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from onefold.plugin.data import Clusters, Evidence, Features, Pairs, Records, ScoredPairs, Training
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Floats, Ints
+
+# The precision and recall that the job's matcher reaches with only these feature columns.
+SubsetScore = Callable[[Ints], tuple[float, float]]
+
+
+class StageOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Stage(Stored, ABC):
+    """`needs` must be met by the job's input or by what an earlier stage `gives`."""
+
+    Options: ClassVar[type[StageOptions]] = StageOptions
+    needs: ClassVar[frozenset[str]] = frozenset()
+    gives: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, seed: int = 0, **options: Any) -> None:
+        self.seed = seed
+        self.options: Any = self.Options(**options)
+
+    def report(self) -> dict[str, Any]:
+        """JSON facts about what was learned, for the result's summary."""
+        return {}
+
+
+class Blocker(Stage):
+    needs = frozenset({"fields"})
+    gives = frozenset({"pairs"})
+
+    def fit(self, records: Records) -> None:
+        """Prepare the search."""
+
+    def passes(self) -> int:
+        """How many independent searches there are. Each may run on another thread or worker."""
+        return 1
+
+    @abstractmethod
+    def candidates(self, records: Records, index: int) -> Pairs:
+        """The pairs that one pass finds. With two sides, each pair joins the sides."""
+
+
+class Featurizer(Stage):
+    """Gives "pair features", or "record features" if it overrides `describe` instead."""
+
+    needs = frozenset({"fields", "pairs"})
+    gives = frozenset({"pair features"})
+
+    def fit(self, records: Records) -> None:
+        """Learn what the table says about its own values."""
+
+    def compare(self, records: Records, pairs: Pairs) -> Features:
+        """A row per pair. A pair's row must not depend on the other pairs."""
+        raise NotImplementedError
+
+    def describe(self, records: Records) -> Features:
+        """A row per record."""
+        raise NotImplementedError
+
+
+class Selector(Stage):
+    needs = frozenset({"pair features"})
+
+    @abstractmethod
+    def select(self, training: Training, score: SubsetScore) -> Ints:
+        """The numbers of the feature columns to keep."""
+
+
+class Matcher(Stage):
+    needs = frozenset({"pair features"})
+    gives = frozenset({"probabilities"})
+
+    @abstractmethod
+    def fit(self, training: Training) -> None: ...
+
+    @abstractmethod
+    def predict(self, features: Features) -> Floats:
+        """Each pair's probability of being a match."""
+
+    def predict_groups(self, features: Features, offsets: Ints) -> Floats:
+        """The probability that two groups are one entity, from a run of pairs between them."""
+        totals: Floats = np.add.reduceat(self.predict(features), offsets[:-1])
+        return totals / np.diff(offsets)
+
+    def weigh(self, features: Features) -> Floats | None:
+        """What each feature adds to each pair's log odds, if the model can tell."""
+        return None
+
+
+class Clusterer(Stage):
+    needs = frozenset({"probabilities"})
+    gives = frozenset({"clusters", "links"})
+
+    @abstractmethod
+    def cluster(self, evidence: Evidence) -> Clusters: ...
+
+    def link(self, evidence: Evidence) -> ScoredPairs:
+        """The links between two sides: by default, the scored pairs that share a cluster."""
+        labels, pairs = self.cluster(evidence).labels, evidence.scored.pairs
+        return evidence.scored[labels[pairs.left] == labels[pairs.right]]

@@ -1,0 +1,53 @@
+"""Turns encoded rows into records: identical rows become one, in an order set by their content."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from onefold.plugin.data import Records
+from onefold.plugin.fields import Field
+from onefold.toolkit.arrays import Ints, mix, run_starts
+
+_FEWEST_HOLDERS = 5
+
+
+def assemble(fields: Sequence[Field], sizes: Sequence[int]) -> tuple[Records, Ints]:
+    """The records, and each row's record. `sizes` counts the rows of each side."""
+    hashes = np.zeros(sum(sizes), np.uint64)
+    for field in fields:
+        hashes = mix(hashes, field.codes)
+    hashes >>= np.uint64(1)
+    hashes[sizes[0] :] |= np.uint64(1 << 63)
+    order = np.argsort(hashes)
+    first = run_starts(hashes[order])
+    record_of_row = np.empty(len(order), np.int32)
+    record_of_row[order] = np.cumsum(first, dtype=np.int32) - 1
+    rows = order[first]
+    fields = [replace(field, codes=field.codes[rows]) for field in fields]
+    fields = [_without_stand_ins(field, fields) for field in fields]
+    split = int((rows < sizes[0]).sum()) if len(sizes) == 2 else None
+    return Records(len(rows), tuple(fields), split), record_of_row
+
+
+def _without_stand_ins(field: Field, fields: Sequence[Field]) -> Field:
+    """Blank a value that should be personal, but that a crowd of unlike records holds."""
+    if not field.type.personal or len(field.values) == 0:
+        return field
+    counts = np.bincount(field.codes + 1)[1:]
+    crowd = max(_FEWEST_HOLDERS, 0.01 * counts.sum(), 5 * np.median(counts))
+    codes = field.codes
+    for code in np.flatnonzero(counts >= crowd):
+        if _unlike(np.flatnonzero(codes == code), fields):
+            codes = np.where(codes == code, np.int32(-1), codes)
+    return replace(field, codes=codes)
+
+
+def _unlike(holders: Ints, fields: Sequence[Field]) -> bool:
+    """Whether the holders go by different names, as one entity's many records would not."""
+    for other in fields:
+        codes = other.codes[holders]
+        codes = codes[codes >= 0]
+        if other.type.role in ("given", "title") and len(codes) > 1:
+            return bool((codes[1:] == codes[:-1]).mean() < 0.2)
+    return False

@@ -1,0 +1,111 @@
+"""Decides how each column is read."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from onefold.errors import InputError
+from onefold.files.table import Table, no_such_column
+from onefold.plugin.fields import Column, FieldType
+from onefold.plugin.registry import registry
+from onefold.plugin.state import Stored
+from onefold.records.pairing import Match, pair_columns
+from onefold.toolkit.text import fold
+
+_SAMPLED_ROWS = 5000
+_SAMPLED_CELLS = 1000
+
+
+@dataclass(frozen=True)
+class Reading(Stored):
+    """One field: its columns in each table (several are joined), and the name of its type."""
+
+    columns: Match
+    type: str
+
+    @property
+    def name(self) -> str:
+        return " = ".join(dict.fromkeys(" + ".join(side) for side in self.columns))
+
+
+def field_types() -> dict[str, FieldType]:
+    offers = sorted(registry().offers("field_type"), key=lambda offer: offer.name)
+    return {offer.name: offer.load()() for offer in offers}
+
+
+def profile(
+    tables: Sequence[Table], ignore: Sequence[str], types: Mapping[str, str]
+) -> list[Reading]:
+    """A reading for each filled column or, with two tables, for each pairing of columns."""
+    for column in (*ignore, *types):
+        if not any(column in table.frame.columns for table in tables):
+            known = [name for table in tables for name in table.frame.columns]
+            raise no_such_column(column, " and ".join(table.name for table in tables), known)
+    samples = [_sample(table, ignore) for table in tables]
+    kinds = field_types()
+
+    def type_of(match: Match) -> str:
+        if told := [types[name] for side in match for name in side if name in types]:
+            return registry().find("field_type", told[0]).name
+        column = _column(match, samples)
+        return max(kinds, key=lambda name: kinds[name].recognise(column))
+
+    if len(tables) == 1:
+        matches: list[Match] = [((name,),) for name in samples[0].columns]
+    else:
+        matches = pair_columns(samples[0], samples[1], type_of)
+    return [Reading(match, type_of(match)) for match in matches]
+
+
+def cells(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
+    """The columns as one series of text."""
+    texts = [_text(frame[name]) for name in columns]
+    if len(texts) == 1:
+        return texts[0]
+    return pl.select(pl.concat_str(map(fold, texts), separator=" ", ignore_nulls=True)).to_series()
+
+
+def _text(column: pl.Series) -> pl.Series:
+    try:
+        if isinstance(column.dtype, pl.List):
+            return column.cast(pl.List(pl.String)).list.join(", ")
+        if isinstance(column.dtype, pl.Struct):
+            return cells(column.struct.unnest(), column.struct.fields).alias(column.name)
+        return column.cast(pl.String)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"column {column.name!r} holds {column.dtype}; ignore it") from error
+
+
+def _sample(table: Table, ignore: Sequence[str]) -> pl.DataFrame:
+    """Folded rows picked by their hash, so that the input's order does not matter."""
+    names = [name for name in table.frame.columns if name not in (*ignore, *table.labelling)]
+    if not names:
+        raise InputError(f"{table.name} has no column to compare, apart from ids and ignored ones")
+    frame = pl.DataFrame([_text(table.frame[name]) for name in names])
+    hashes = frame.hash_rows()
+    low = hashes <= hashes.bottom_k(_SAMPLED_ROWS).max()
+    rows = frame.filter(low).sort(pl.lit(hashes.filter(low))).head(_SAMPLED_ROWS)
+    columns = []
+    for name in names:
+        column = fold(rows[name])
+        if column.count() == 0:
+            # The column may be too sparse to show in the sample.
+            rare = fold(frame[name].drop_nulls().unique()).drop_nulls().sort().head(len(rows))
+            column = rare.extend_constant(None, len(rows) - len(rare))
+        if column.count():
+            columns.append(column)
+    return pl.DataFrame(columns)
+
+
+def _column(match: Match, samples: Sequence[pl.DataFrame]) -> Column:
+    sides = [cells(frame, names) for frame, names in zip(samples, match, strict=True) if names]
+    share = _SAMPLED_CELLS // len(sides)
+    sample = pl.concat([side.filter(side != "").head(share) for side in sides])
+    header = " ".join(name for side in match for name in side)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower()
+    header_words = frozenset(
+        re.findall(r"[^\W\d_]+", " ".join(fold(pl.Series([spaced])).drop_nulls()))
+    )
+    return Column(header_words, sample, sample.n_unique() / max(len(sample), 1))

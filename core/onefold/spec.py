@@ -1,0 +1,75 @@
+"""The job spec, which the command line, Python, HTTP and the queue all share."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from onefold.errors import SpecError
+
+# Marks on the fields that name files, so that a service can find and confine every one.
+READS, WRITES = "reads", "writes"
+
+
+class JobSpec(BaseModel):
+    """One job: what to read, how to resolve it, and where the result goes."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    job: str = Field(description="The kind of job, such as dedupe or link.")
+    inputs: Annotated[list[str], READS] = Field(min_length=1, description="The input files.")
+    output: Annotated[str | None, WRITES] = Field(None, description="The result's file.")
+
+    method: str = Field("auto", description="A preset of stages.")
+    blocker: str | None = None
+    featurizer: str | None = None
+    selector: str | None = None
+    matcher: str | None = None
+    clusterer: str | None = None
+    options: dict[str, dict[str, JsonValue]] = Field(
+        {}, description="Options for each stage, under its kind or its name."
+    )
+
+    id: str | None = Field(None, description="The id column, if it is not named id.")
+    ignore: list[str] = Field([], description="Columns that are no evidence.")
+    types: dict[str, str] = Field({}, description="Field types that override the inferred ones.")
+    cardinality: Literal["auto", "one-to-one", "one-to-many", "many-to-one", "many-to-many"] = (
+        Field("auto", description="For links: how many left rows go with how many right rows.")
+    )
+
+    seed: int = Field(0, ge=0, lt=2**32)
+    threads: int | None = Field(None, ge=1, le=1024, description="All cores unless given.")
+
+    @classmethod
+    def parse(cls, settings: Mapping[str, Any]) -> Self:
+        """Validate, and raise a `SpecError` of one line."""
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            raise SpecError(first_problem(error)) from error
+
+    def paths(self, mark: str) -> list[str]:
+        """The files that the job `READS`, or those that it `WRITES`."""
+        found: list[str] = []
+        for value in self._marked(mark).values():
+            found += value if isinstance(value, list) else [value]
+        return found
+
+    def with_paths(self, mark: str, move: Callable[[str], str]) -> Self:
+        """The same job with those files somewhere else."""
+        moved = {
+            name: [move(path) for path in value] if isinstance(value, list) else move(value)
+            for name, value in self._marked(mark).items()
+        }
+        return self.model_copy(update=moved)
+
+    def _marked(self, mark: str) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {name: value for name, value in self if value and mark in fields[name].metadata}
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    setting = ".".join(map(str, problem["loc"]))
+    reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return f"{setting}: {reason}" if setting else reason

@@ -1,0 +1,1 @@
+"""Kernels and array routines that plugins share."""

@@ -1,0 +1,78 @@
+"""Strings laid out for kernels, and edit distances between many pairs of them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Ints, offsets_of
+from onefold.toolkit.kernel import kernel
+
+# Edit distances look at this many characters, which is one machine word of state.
+WORD = 64
+
+
+@dataclass(frozen=True)
+class Strings(Stored):
+    """String `i` is `chars[offsets[i]:offsets[i + 1]]`, as the low 16 bits of its code points."""
+
+    chars: Ints
+    offsets: Ints
+
+    @classmethod
+    def of(cls, values: pl.Series) -> Self:
+        joined = values.str.join("").item() if len(values) else ""
+        encoding, unit = ("ascii", np.uint8) if joined.isascii() else ("utf-32-le", np.uint32)
+        chars = np.frombuffer(joined.encode(encoding), unit).astype(np.uint16)
+        return cls(chars, offsets_of(values.str.len_chars().to_numpy()))
+
+    def lengths(self, chosen: Ints) -> Ints:
+        return self.offsets[chosen + 1] - self.offsets[chosen]
+
+    def edits(self, left: Ints, right: Ints) -> Ints:
+        """Insertions, deletions, substitutions and adjacent swaps between each pair of strings."""
+        distances = np.empty(len(left), np.int32)
+        masks = np.zeros(1 << 16, np.uint64)
+        _edits(self.chars, self.offsets, _codes(left), _codes(right), masks, distances)
+        return distances
+
+
+def _codes(codes: Ints) -> Ints:
+    return np.ascontiguousarray(codes, np.int32)
+
+
+@kernel
+def _edits(chars: Ints, offsets: Ints, left: Ints, right: Ints, masks: Ints, out: Ints) -> None:
+    """Optimal string alignment distance by Hyyrö's bit-parallel method, linear in the length.
+
+    A common prefix is skipped, and then only `WORD` characters of each string are read.
+    """
+    one, zero = np.uint64(1), np.uint64(0)
+    for pair in range(len(left)):
+        a, a_end = offsets[left[pair]], offsets[left[pair] + 1]
+        b, b_end = offsets[right[pair]], offsets[right[pair] + 1]
+        while a < a_end and b < b_end and chars[a] == chars[b]:
+            a += 1
+            b += 1
+        height = a_end - a if a_end - a < WORD else WORD
+        width = b_end - b if b_end - b < WORD else WORD
+        if height == 0:
+            out[pair] = width
+            continue
+        for i in range(height):
+            masks[chars[a + i]] |= one << np.uint64(i)
+        up, down, diagonal, previous = ~zero, zero, zero, zero
+        distance, last = height, np.uint64(height - 1)
+        for j in range(width):
+            equal = masks[chars[b + j]]
+            swapped = ((~diagonal & equal) << one) & previous
+            diagonal = (((equal & up) + up) ^ up) | equal | down | swapped
+            plus, minus = down | ~(diagonal | up), diagonal & up
+            distance += np.int64((plus >> last) & one) - np.int64((minus >> last) & one)
+            plus = (plus << one) | one
+            up, down, previous = (minus << one) | ~(diagonal | plus), plus & diagonal, equal
+        out[pair] = distance
+        for i in range(height):
+            masks[chars[a + i]] = zero

@@ -1,0 +1,69 @@
+"""Folds text so that spelling which carries no meaning cannot tell two values apart."""
+
+import html
+from collections.abc import Callable
+
+import polars as pl
+
+_MISSING = [
+    *("", "-", "--", "---", "?", "??", ".", "\\n", "#n/a", "n/a", "n.a.", "<na>", "nan", "nil"),
+    *("null", "(null)", "none", "(none)", "unknown", "[unknown]", "missing", "(blank)", "tbd"),
+    *("not available", "not applicable", "not known", "not given", "未知", "无", "不详"),
+]
+# Letters that have no decomposition into a base and an accent.
+_LETTERS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "’": "'"}
+
+
+def fold(values: pl.Series) -> pl.Series:
+    """Lower case, no accents, no full-width or traditional forms; null where a cell is missing.
+
+    No script is dropped or transliterated.
+    """
+    values = where(values, values.str.contains("&", literal=True), _unescaped)
+    values = where(values, values.str.len_bytes() != values.str.len_chars(), _plain_letters)
+    values = values.str.to_lowercase().str.strip_chars()
+    return blank(values, values.is_in(_MISSING))
+
+
+def words(values: pl.Series) -> pl.Series:
+    """Letters and digits only, with one space between words; null where there are none."""
+    values = where(values, values.str.contains(r"[^a-z0-9 ]|  |^ | $"), _spaced)
+    return blank(values, values == "")
+
+
+def where(
+    values: pl.Series, chosen: pl.Series, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Apply a slow change to just the values that need it."""
+    places = chosen.arg_true()
+    return values.clone().scatter(places, change(values[places])) if len(places) else values
+
+
+def blank(values: pl.Series, chosen: pl.Series) -> pl.Series:
+    return values.set(chosen.fill_null(False), None) if chosen.any() else values
+
+
+def _spaced(values: pl.Series) -> pl.Series:
+    values = values.str.replace_all("'", "", literal=True)
+    return values.str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars()
+
+
+def _unescaped(values: pl.Series) -> pl.Series:
+    return values.map_elements(html.unescape, pl.String)
+
+
+def _plain_letters(values: pl.Series) -> pl.Series:
+    # Only this block of marks is accents: in Indic scripts and Thai, marks are the vowels.
+    values = values.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f\p{Cf}]", "")
+    values = values.str.normalize("NFC").str.to_lowercase()
+    return values.str.replace_many(_LETTERS | _simplified(values))
+
+
+def _simplified(values: pl.Series) -> dict[str, str]:
+    han = values.str.extract_all(r"\p{Han}").explode().drop_nulls().unique()
+    if han.is_empty():
+        return {}
+    import opencc
+
+    convert = opencc.OpenCC("t2s").convert
+    return {char: plain for char in han if (plain := convert(char)) != char}
