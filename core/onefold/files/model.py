@@ -1,0 +1,262 @@
+"""Saved models: a zip of a versioned JSON manifest and plain arrays. docs/labels.md has the format.
+
+Loading runs no stored code. It builds only `Stored` classes of installed plugins, and then calls
+`validate()` on each object that has it (see `onefold.toolkit.checks`).
+"""
+
+import io
+import json
+import math
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from onefold.errors import InputError, OnefoldError, OutputError, SpecError
+from onefold.files.write import replacing
+from onefold.pipeline.plan import Plan
+from onefold.plugin.registry import STAGE_KINDS, registry
+from onefold.plugin.state import Blob, Stored, pack, unpack
+from onefold.spec import JobSpec, first_problem
+from onefold.toolkit.checks import require
+
+FORMAT, VERSION = "onefold-model", 1
+MANIFEST = "manifest.json"
+# Unpacked sizes.
+LARGEST_MANIFEST = 16 << 20
+LARGEST_MODEL = 512 << 20
+MOST_MEMBERS = 10_000
+
+_REGISTERED = (*STAGE_KINDS, "field_type")
+_FRAME_TYPES = {
+    str(dtype): dtype
+    for dtype in (
+        *(pl.String, pl.Boolean, pl.Float32, pl.Float64, pl.Int8, pl.Int16, pl.Int32, pl.Int64),
+        *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
+    )
+}
+
+
+class _SavedStage(BaseModel):
+    name: str
+    package: str
+    options: dict[str, JsonValue]
+
+
+class _Manifest(BaseModel):
+    job: str
+    method: str
+    stages: dict[str, _SavedStage]
+    fitted: list[str]
+    state: Any
+
+
+@dataclass(frozen=True)
+class Model(Stored):
+    """`stages` are the fitted ones, by kind. `facts` is whatever else the job needs to use them."""
+
+    stages: dict[str, Any]
+    facts: dict[str, Any]
+
+
+def save_model(path: str, model: Model, spec: JobSpec, plan: Plan) -> None:
+    """Write the model whole or not at all. The same model gives the same bytes."""
+    tree, blobs = pack({"stages": model.stages, "facts": model.facts})
+    names = {offer.value: f"{kind}/{offer.name}" for kind, offer in _offers()}
+    stages = {
+        kind: _SavedStage(
+            name=offer.name, package=registry().package(offer.plugin), options=plan.options[kind]
+        )
+        for kind, offer in plan.offers.items()
+    }
+    manifest = _Manifest(
+        job=spec.job, method=spec.method, stages=stages, fitted=list(model.stages), state=None
+    ).model_dump()
+    manifest["state"] = _renamed(tree, lambda name: names.get(name, name))
+    members = {MANIFEST: json.dumps({"format": FORMAT, "version": VERSION, **manifest}).encode()}
+    members.update(_member(name, blob) for name, blob in blobs.items())
+    if problem := _too_large({name: len(content) for name, content in members.items()}):
+        raise OutputError(f"cannot save the model: {problem}")
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def with_saved_stages(spec: JobSpec) -> JobSpec:
+    """The spec with its model's method, stages and options filled in. Reads only the manifest.
+
+    The spec may still change a stage that was not fitted, such as the clusterer.
+    """
+    if spec.model is None:
+        return spec
+    with _opened(spec.model) as archive:
+        manifest = _manifest(archive, spec.model, spec.job)
+    if spec.method not in ("auto", manifest.method):
+        raise SpecError(f"{spec.model} is a model of the method {manifest.method!r}")
+    update: dict[str, Any] = {"method": manifest.method, "options": dict(spec.options)}
+    for kind in STAGE_KINDS:
+        saved, asked = manifest.stages.get(kind), getattr(spec, kind)
+        if saved and asked in (None, saved.name):
+            options = saved.options | spec.options.get(kind, {})
+            update[kind], update["options"][kind] = saved.name, options
+            changed = options | spec.options.get(saved.name, {}) != saved.options
+        else:
+            changed = asked is not None
+        if changed and (kind in manifest.fitted or not saved):
+            raise SpecError(f"the {kind} is part of the model {spec.model}, and cannot be changed")
+    return spec.model_copy(update=update)
+
+
+def load_model(path: str, job: str) -> Model:
+    with _opened(path) as archive:
+        manifest = _manifest(archive, path, job)
+        classes = {
+            kind: registry().find(kind, stage.name).load()
+            for kind, stage in manifest.stages.items()
+        }
+        members = (name for name in archive.namelist() if name != MANIFEST)
+        blobs = dict(_blob(name, _content(archive, name)) for name in members)
+        state = unpack(_renamed(manifest.state, _installed_class), blobs)
+        model = Model(dict(state["stages"]), dict(state["facts"]))
+        require(sorted(model.stages) == sorted(manifest.fitted), "a stage is missing")
+        for kind, stage in model.stages.items():
+            require(type(stage) is classes[kind], f"its {kind} is not the one that it names")
+        _validate(model)
+    return model
+
+
+@contextmanager
+def blaming_model(path: str) -> Iterator[None]:
+    """For the first use of a loaded model: whatever goes wrong in it is the file's fault."""
+    try:
+        yield
+    except OnefoldError:
+        raise
+    except Exception as error:
+        reason = first_problem(error) if isinstance(error, ValidationError) else str(error)
+        reason = " ".join(reason.split())[:200] or type(error).__name__
+        raise InputError(f"{path} is damaged, or is not a Onefold model: {reason}") from error
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[zipfile.ZipFile]:
+    try:
+        file = open(path, "rb")  # noqa: PTH123, SIM115
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    with file, blaming_model(path), zipfile.ZipFile(file) as archive:
+        if problem := _too_large({info.filename: info.file_size for info in archive.infolist()}):
+            raise InputError(f"cannot load {path}: {problem}")
+        yield archive
+
+
+def _too_large(sizes: Mapping[str, int]) -> str | None:
+    if len(sizes) > MOST_MEMBERS:
+        return f"it has more than {MOST_MEMBERS:,} arrays"
+    if sum(size for name, size in sizes.items() if name.endswith(".json")) > LARGEST_MANIFEST:
+        return f"its JSON is over {LARGEST_MANIFEST >> 20} MB"
+    return f"it is over {LARGEST_MODEL >> 20} MB" if sum(sizes.values()) > LARGEST_MODEL else None
+
+
+def _content(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Only deflate is unpacked in bounded pieces, so that a false size cannot exhaust memory."""
+    info = archive.getinfo(name)
+    require(info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "odd compression")
+    with archive.open(info) as member:
+        return member.read(info.file_size + 1)
+
+
+def _manifest(archive: zipfile.ZipFile, path: str, job: str) -> _Manifest:
+    fields = json.loads(_content(archive, MANIFEST))
+    require(isinstance(fields, dict) and fields.get("format") == FORMAT, "it has no format mark")
+    if (version := int(fields["version"])) != VERSION:
+        raise InputError(
+            f"{path} is in model format {version}, and this Onefold reads format {VERSION}"
+        )
+    manifest = _Manifest.model_validate(fields)
+    require(manifest.stages.keys() <= set(STAGE_KINDS), "it names an unknown kind of stage")
+    if manifest.job != job:
+        raise InputError(f"{path} is a model for {manifest.job!r} jobs, not for {job}")
+    for kind, stage in manifest.stages.items():
+        if all(offer.name != stage.name for offer in registry().offers(kind)):
+            raise InputError(
+                f"{path} needs the {kind} {stage.name!r} from {stage.package!r},"
+                " which is not installed"
+            )
+    return manifest
+
+
+def _offers() -> Iterator[tuple[str, Any]]:
+    return ((kind, offer) for kind in _REGISTERED for offer in registry().offers(kind))
+
+
+def _renamed(tree: Any, rename: Callable[[str], str]) -> Any:
+    """A packed tree with each class under another name."""
+    match tree:
+        case list():
+            return [_renamed(item, rename) for item in tree]
+        case {"dict": items}:
+            return {"dict": {key: _renamed(item, rename) for key, item in items.items()}}
+        case {"tuple": items}:
+            return {"tuple": _renamed(items, rename)}
+        case {"class": name, "attributes": attributes}:
+            return {"class": rename(name), "attributes": _renamed(attributes, rename)}
+    return tree
+
+
+def _installed_class(name: str) -> str:
+    """Today's name for "kind/name", or for a "module:Class" that may have moved in its package."""
+    kind, _, registered = name.partition("/")
+    if kind in _REGISTERED:
+        cls = registry().find(kind, registered).load()
+        return f"{cls.__module__}:{cls.__qualname__}"
+
+    def placed(text: str) -> tuple[str, str]:
+        module, _, cls = text.partition(":")
+        return module.partition(".")[0], cls
+
+    alike = [known for known in Stored._classes if placed(known) == placed(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
+def _member(name: str, blob: Blob) -> tuple[str, bytes]:
+    if isinstance(blob, pl.DataFrame):
+        if odd := [dtype for dtype in blob.dtypes if str(dtype) not in _FRAME_TYPES]:
+            raise TypeError(f"a column of {odd[0]} cannot be saved in a model")
+        columns = [[column.name, str(column.dtype), column.to_list()] for column in blob]
+        return f"{name}.json", json.dumps(columns).encode()
+    buffer = io.BytesIO()
+    np.lib.format.write_array(buffer, np.asarray(blob, order="C"), (1, 0), allow_pickle=False)
+    return f"{name}.npy", buffer.getvalue()
+
+
+def _blob(member: str, content: bytes) -> tuple[str, Blob]:
+    name, _, extension = member.rpartition(".")
+    if extension == "json":
+        columns = json.loads(content)
+        return name, pl.DataFrame([pl.Series(n, v, _FRAME_TYPES[t]) for n, t, v in columns])
+    buffer = io.BytesIO(content)
+    np.lib.format.read_magic(buffer)
+    shape, fortran, dtype = np.lib.format.read_array_header_1_0(buffer)
+    require(dtype.kind in "biuf" and dtype.isnative and not fortran, "an array is not plain")
+    size = math.prod(shape) * dtype.itemsize
+    require(size == len(content) - buffer.tell(), "an array is not the size that it claims")
+    return name, np.frombuffer(content, dtype, offset=buffer.tell()).reshape(shape).copy()
+
+
+def _validate(value: Any) -> None:
+    """Inner objects first, so that an object's check may rely on its parts."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            _validate(item)
+    elif isinstance(value, Stored):
+        hiding = [name for name in vars(value) if callable(getattr(type(value), name, None))]
+        require(not hiding, "an attribute hides a method")
+        _validate(vars(value))
+        if validate := getattr(value, "validate", None):
+            validate()
