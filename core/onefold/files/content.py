@@ -1,0 +1,124 @@
+"""The bytes or text of a file, standard input or an S3 object, within the limits on expansion."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from onefold.errors import InputError
+from onefold.files import limits
+from onefold.files.compression import compression_of, opened
+from onefold.files.failures import optional, reported
+from onefold.files.location import Location, shown, suffix_of
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+_BLOCK = 2**20
+
+
+@dataclass(frozen=True, repr=False)
+class Content:
+    """`data` is no longer compressed. `name` is for messages; `suffix` is as in `suffix_of`."""
+
+    name: str
+    data: bytes
+    suffix: str = ""
+
+    @cached_property
+    def encoding(self) -> str:
+        import chardet
+
+        # Without the padding, a last "é" passes for UTF-8 that was cut short.
+        whole = self.data + b"\n\n"
+        found = chardet.detect(whole, max_bytes=len(whole), include_encodings=_ENCODINGS)
+        return found["encoding"] or "utf-8"
+
+    def text(self) -> str:
+        try:
+            return self.data.decode(self.encoding)
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"{self.name} is not text in UTF-8, UTF-16, Windows-1252 or GB18030"
+            ) from error
+
+    @property
+    def is_archive(self) -> bool:
+        return self.data.startswith(b"PK\x03\x04") or self.data[257:263] in (b"ustar\0", b"ustar ")
+
+    def members(self) -> Iterator["Content"]:
+        """The files of a zip or tar archive, each named by its path there. None touches disk."""
+        total = 0
+        with reported(InputError, f"cannot read {self.name}"):
+            for path, data in _archived(self):
+                if not re.search(r"(^|/)(__MACOSX/|\._|\.DS_Store$)", path):
+                    member = _expanded(path, data, suffix_of(path))
+                    total += len(member.data)
+                    limits.check_expansion(total, len(self.data), self.name)
+                    yield member
+
+
+def read_content(source: str | os.PathLike[str], name: str | None = None) -> Content:
+    """Read a path, "-" or an s3:// URL, and undo gzip, bzip2, xz or Zstandard compression."""
+    location = Location.parse(os.fspath(source))
+    name = name_of(name or os.fspath(source))
+    with reported(InputError, f"cannot read {name}"):
+        return _expanded(name, _stored(location, name), suffix_of(location.path))
+
+
+def name_of(source: str) -> str:
+    return "standard input" if source == "-" else shown(source)
+
+
+def s3() -> Any:
+    """A client set up by the usual AWS variables and files, which remembers nothing."""
+    client = optional("s3fs", "s3").S3FileSystem
+    return client(skip_instance_cache=True, use_listings_cache=False)
+
+
+def _stored(location: Location, name: str) -> bytes:
+    if location.kind == "stream":
+        return sys.stdin.buffer.read()
+    if location.kind == "s3":
+        store = s3()
+        limits.check_size(store.size(location.path), name)
+        return bytes(store.cat_file(location.path))
+    if location.kind in ("unknown", "postgresql"):
+        raise InputError(f"cannot read {name}: it is not a file or an s3:// URL")
+    limits.check_size(Path(location.path).stat().st_size, name)
+    return Path(location.path).read_bytes()
+
+
+def _expanded(name: str, data: bytes, suffix: str) -> Content:
+    if (compression := compression_of(data)) is None:
+        return Content(name, data, suffix)
+    stored, expanded = io.BytesIO(data), io.BytesIO()
+    with opened(stored, compression, "rb") as stream:
+        while block := stream.read(_BLOCK):
+            expanded.write(block)
+            # Against the bytes taken so far, so that a long bomb stops as soon as a short one.
+            limits.check_expansion(expanded.tell(), stored.tell(), name)
+    return Content(name, expanded.getvalue(), suffix)
+
+
+def _archived(archive: Content) -> Iterator[tuple[str, bytes]]:
+    import tarfile
+    import zipfile
+
+    size = len(archive.data)
+    if archive.data.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(io.BytesIO(archive.data)) as zipped:
+            entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
+            limits.check_expansion(sum(entry.file_size for entry in entries), size, archive.name)
+            for entry in entries:
+                with zipped.open(entry) as file:
+                    yield entry.filename, file.read(entry.file_size)
+        return
+    with tarfile.open(fileobj=io.BytesIO(archive.data), mode="r:") as tar:
+        for member in tar:
+            if member.isfile() and (held := tar.extractfile(member)):
+                limits.check_expansion(member.size, size, archive.name)
+                yield str(PurePosixPath(member.name)), held.read()
