@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from onefold.plugin.fields import Field
+from onefold.plugin.fields import Field, Role
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, run_starts
 
@@ -111,11 +111,13 @@ class Feature(Stored):
 
     A "similarity" runs from 0 to 1. A "rarity" qualifies its field's similarity: it is minus the
     logarithm of the chance that a stranger has the value. Other measures are free.
+    `role` overrides that of the field's type.
     """
 
     name: str
     field: str | None = None
     measure: str = "similarity"
+    role: Role | None = None
 
 
 @dataclass(frozen=True)

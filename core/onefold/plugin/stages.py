@@ -17,6 +17,8 @@ from onefold.toolkit.arrays import Floats, Ints
 
 # The precision and recall that the job's matcher reaches with only these feature columns.
 SubsetScore = Callable[[Ints], tuple[float, float]]
+# Marks an option that names a pretrained model, which a service loads only if its operator allows.
+PRETRAINED = "pretrained"
 
 
 class StageOptions(BaseModel):

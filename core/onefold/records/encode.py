@@ -7,6 +7,7 @@ import polars as pl
 
 from onefold.plugin.fields import Field, FieldType
 from onefold.toolkit.arrays import Ints
+from onefold.toolkit.dictionary import dictionary
 from onefold.toolkit.strings import Strings
 from onefold.toolkit.text import blank, fold
 
@@ -30,16 +31,6 @@ def encode(name: str, field_type: FieldType, sides: Sequence[pl.Series]) -> Fiel
         seen += len(distinct)
     values, codes = dictionary(pl.concat(normalised))
     return Field(name, field_type, codes[np.concatenate(places)], values, Strings.of(values))
-
-
-def dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct values in order, and each value's place among them; -1 for null."""
-    order = values.arg_sort(nulls_last=True)[: values.count()]
-    ordered = values.gather(order)
-    first = ordered.ne_missing(ordered.shift())
-    codes = np.full(len(values), -1, np.int32)
-    codes[order.to_numpy()] = np.cumsum(first.to_numpy(), dtype=np.int32) - 1
-    return ordered.filter(first), codes
 
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:

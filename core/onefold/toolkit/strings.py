@@ -1,4 +1,4 @@
-"""Strings laid out for kernels, and edit distances between many pairs of them."""
+"""Strings laid out for kernels, and comparisons of many pairs of them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Ints, offsets_of
+from onefold.toolkit.arrays import Flags, Floats, Ints, offsets_of
 from onefold.toolkit.kernel import kernel
 
 # Edit distances look at this many characters, which is one machine word of state.
@@ -37,6 +37,25 @@ class Strings(Stored):
         masks = np.zeros(1 << 16, np.uint64)
         _edits(self.chars, self.offsets, _codes(left), _codes(right), masks, distances)
         return distances
+
+    def overlap(self, left: Ints, right: Ints) -> Floats:
+        """The share of the shorter string's character pairs that the longer one has."""
+        shares = np.empty(len(left), np.float32)
+        seen = np.full(1 << 14, -1, np.int32)
+        _overlap(self.chars, self.offsets, _codes(left), _codes(right), seen, shares)
+        return shares
+
+    def starts_alike(self, left: Ints, right: Ints) -> Flags:
+        """Whether one string of each pair is the start of the other."""
+        alike = np.empty(len(left), bool)
+        _starts_alike(self.chars, self.offsets, _codes(left), _codes(right), alike)
+        return alike
+
+    def numbers_clash(self, left: Ints, right: Ints) -> Flags:
+        """Whether each string of a pair has a number that the other lacks."""
+        clash = np.empty(len(left), bool)
+        _numbers_clash(self.chars, self.offsets, _codes(left), _codes(right), clash)
+        return clash
 
 
 def _codes(codes: Ints) -> Ints:
@@ -76,3 +95,46 @@ def _edits(chars: Ints, offsets: Ints, left: Ints, right: Ints, masks: Ints, out
         out[pair] = distance
         for i in range(height):
             masks[chars[a + i]] = zero
+
+
+@kernel
+def _overlap(chars: Ints, offsets: Ints, left: Ints, right: Ints, seen: Ints, out: Floats) -> None:
+    """Stamps the longer string's hashed character pairs, then counts; linear in the length."""
+    mask = len(seen) - 1
+    for pair in range(len(left)):
+        short, long = left[pair], right[pair]
+        if offsets[short + 1] - offsets[short] > offsets[long + 1] - offsets[long]:
+            short, long = long, short
+        for i in range(offsets[long], offsets[long + 1] - 1):
+            seen[(chars[i] * 127 + chars[i + 1]) & mask] = pair
+        shared, total = 0, offsets[short + 1] - offsets[short] - 1
+        for i in range(offsets[short], offsets[short + 1] - 1):
+            shared += seen[(chars[i] * 127 + chars[i + 1]) & mask] == pair
+        out[pair] = shared / total if total > 0 else 0
+
+
+@kernel
+def _starts_alike(chars: Ints, offsets: Ints, left: Ints, right: Ints, out: Flags) -> None:
+    for pair in range(len(left)):
+        a, a_end = offsets[left[pair]], offsets[left[pair] + 1]
+        b, b_end = offsets[right[pair]], offsets[right[pair] + 1]
+        while a < a_end and b < b_end and chars[a] == chars[b]:
+            a += 1
+            b += 1
+        out[pair] = a == a_end or b == b_end
+
+
+@kernel
+def _numbers_clash(chars: Ints, offsets: Ints, left: Ints, right: Ints, out: Flags) -> None:
+    """Hashes each string's runs of digits to bits of one word, so a clash is missed 1 in 61."""
+    for pair in range(len(left)):
+        previous = numbers = 0
+        for string in (left[pair], right[pair]):
+            previous, numbers, number = numbers, 0, 0
+            for i in range(offsets[string], offsets[string + 1] + 1):
+                if i < offsets[string + 1] and 48 <= chars[i] <= 57:
+                    number = (number * 10 + chars[i] - 48) & 0xFFFFFFFFFF
+                elif number:
+                    numbers |= 1 << number % 61
+                    number = 0
+        out[pair] = previous & ~numbers != 0 and numbers & ~previous != 0
