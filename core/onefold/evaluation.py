@@ -7,17 +7,20 @@ import polars as pl
 
 from onefold.errors import InputError
 from onefold.files.read import read_table
-from onefold.files.table import load_table, no_such_column
+from onefold.files.table import Table, load_table, no_such_column
 from onefold.pipeline.result import Result
 
 _LINK = ["left_id", "right_id"]
 
 
-def evaluate(result: Any, truth: Any, id: str | None = None) -> dict[str, float]:
-    """Pairwise precision, recall and F1, and for clusters B-cubed too.
+def evaluate(
+    result: Any, truth: Any, id: str | None = None, per_domain: bool | None = None
+) -> dict[str, float]:
+    """Pairwise precision, recall and F1; for clusters also B-cubed, F-measure and entropy.
 
     The truth is `id,entity` for clusters, and `left_id,right_id` with an optional `match` for
-    links. Clusters are scored on the rows that the truth names.
+    links. Clusters are scored on the rows that the truth names. `per_domain` adds
+    "f_measure/ENTITY" and "entropy/ENTITY" for each entity, and is the default for sources.
     """
     found, found_name = _source(result, "the result")
     true, true_name = _source(truth, "the truth")
@@ -25,12 +28,16 @@ def evaluate(result: Any, truth: Any, id: str | None = None) -> dict[str, float]
     if "left_id" in true.columns:
         links = read_table(found, found_name, rows_needed=False)
         return _link_scores(_links(links, found_name), _links(true, true_name))
-    clusters = _labels(found, found_name, id, "cluster_id")
-    rows = _labels(true, true_name, id if id in true.columns else None, "entity")
-    rows = rows.join(clusters, "id", "left")
+    table = load_table(found, found_name, id)
+    rows = _labels(load_table(true, true_name, id if id in true.columns else None), "entity")
+    rows = rows.join(_labels(table, "cluster_id"), "id", "left")
     if len(lost := rows.filter(pl.col("cluster_id").is_null())):
         raise InputError(f"{found_name} has no cluster for the id {lost['id'][0]!r}")
-    return _cluster_scores(rows.drop_nulls("entity"))
+    if (rows := rows.drop_nulls("entity")).is_empty():
+        raise InputError(f"{true_name} names no entity")
+    if per_domain is None:
+        per_domain = "top_terms" in table.frame.columns
+    return _cluster_scores(rows) | _domain_scores(rows, per_domain)
 
 
 def _source(source: Any, role: str) -> tuple[Any, str]:
@@ -39,10 +46,9 @@ def _source(source: Any, role: str) -> tuple[Any, str]:
     return source.frame if isinstance(source, Result) else source, role
 
 
-def _labels(source: Any, name: str, id_column: str | None, label: str) -> pl.DataFrame:
-    table = load_table(source, name, id_column)
+def _labels(table: Table, label: str) -> pl.DataFrame:
     if label not in table.frame.columns:
-        raise no_such_column(label, name, table.frame.columns)
+        raise no_such_column(label, table.name, table.frame.columns)
     return pl.DataFrame({"id": table.ids, label: table.frame[label]}).cast(pl.String)
 
 
@@ -68,6 +74,28 @@ def _cluster_scores(rows: pl.DataFrame) -> dict[str, float]:
     pairwise = _counted((both - 1).sum(), (found - 1).sum(), (true - 1).sum())
     cubed = _scores((both / found).mean(), (both / true).mean())
     return pairwise | {f"b_cubed_{name}": value for name, value in cubed.items()}
+
+
+def _domain_scores(rows: pl.DataFrame, each: bool) -> dict[str, float]:
+    """An entity's F-measure and entropy are those of the cluster that gives it the best F.
+
+    Overall, F-measure is averaged over entities and entropy (in nats) over clusters, by size.
+    """
+    both = pl.col("len").cast(pl.Float64)
+    true, found = both.sum().over("entity"), both.sum().over("cluster_id")
+    cells = rows.group_by("entity", "cluster_id").len().sort("entity", "cluster_id")
+    cells = cells.with_columns(
+        true=true, found=found, f=2 * both / (true + found), surprise=both * (found / both).log()
+    ).with_columns(entropy=pl.col("surprise").sum().over("cluster_id") / pl.col("found"))
+    best = cells.sort("entity", -pl.col("f"), "entropy")
+    best = best.unique("entity", keep="first", maintain_order=True)
+    scores = {
+        "f_measure": float((best["f"] * best["true"]).sum()) / len(rows),
+        "entropy": float(cells["surprise"].sum()) / len(rows),
+    }
+    for entity, f, entropy in best.select("entity", "f", "entropy").rows() if each else ():
+        scores |= {f"f_measure/{entity}": f, f"entropy/{entity}": entropy}
+    return scores
 
 
 def _counted(hits: float, found: float, true: float) -> dict[str, float]:

@@ -1,0 +1,150 @@
+"""Reads the search forms of an HTML page. It builds no tree, runs nothing and fetches nothing."""
+
+import re
+from collections.abc import Mapping
+
+import chardet
+from lxml import etree
+
+from onefold.forms import limits
+from onefold.forms.purpose import Form, search_forms
+from onefold.forms.source import Source
+
+# A browser keeps a form open until its end tag, across table cells, and reads on past </html>.
+# The parser does neither, so the one end tag becomes an element and the others are dropped.
+_FORM_END = re.compile(r"</form\s*>", re.IGNORECASE)
+_PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_END_MARK = "end-of-form"
+
+_UNSEEN = frozenset({"script", "style", "svg"})
+_INLINE = frozenset({"abbr", "b", "big", "em", "font", "i", "nobr", "small", "span", "strong", "u"})
+_BUTTONS = frozenset({"submit", "button", "image"})
+_DESCRIPTIONS = frozenset({"description", "keywords"})
+# Longer text beside a control is prose.
+_LABEL_CHARACTERS = 80
+
+Attributes = Mapping[str, str]
+
+
+def read_html(data: bytes) -> list[Source]:
+    # Pages come in more encodings than tables do, and many declare theirs.
+    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
+    text = data.decode(found["encoding"] or "utf-8", errors="replace")
+    page = _Page()
+    parser = etree.HTMLParser(target=page, huge_tree=True, encoding="utf-8")
+    marked = _FORM_END.sub(f"</form><{_END_MARK}></{_END_MARK}>", _PAGE_END.sub("", text))
+    etree.fromstring(marked.encode(errors="replace"), parser)
+    source = search_forms([*page.forms, page.outside] if page.outside.kinds else page.forms)
+    if not source.unread:
+        source.context += page.about
+    return [source]
+
+
+class _Page:
+    """A parser target that sorts a page's text into its forms.
+
+    `outside` gathers the controls that belong to no form, as on pages driven by scripts. `loose`
+    is the last text seen, which labels the next control if one comes before more text does.
+    """
+
+    def __init__(self) -> None:
+        self.forms: list[Form] = []
+        self.form = self.outside = Form()
+        self.about: list[str] = []
+        self.open: list[str] = []
+        self.pieces: list[str] = []
+        self.data = self.pieces.append
+        self.choices: list[str] = []
+        self.loose = ""
+        self.ticked = False
+        self.within = dict.fromkeys(("a", "button", "label", "select", *_UNSEEN), 0)
+
+    def start(self, tag: str, attributes: Attributes) -> None:
+        self.open.append(tag)
+        if len(self.open) > limits.HTML_NESTING:
+            raise limits.too_deep(limits.HTML_NESTING)
+        if tag in _INLINE:
+            return
+        if self.pieces:
+            self._place_text(self.open[-2] if len(self.open) > 1 else "")
+        if tag in self.within:
+            self.within[tag] += 1
+        if tag in ("input", "select", "textarea"):
+            self._control(tag, attributes)
+        elif tag in ("form", _END_MARK):
+            self._switch_form(attributes if tag == "form" else None)
+        elif tag == "meta" and attributes.get("name", "").lower() in _DESCRIPTIONS:
+            self.about.append(attributes.get("content", ""))
+
+    def end(self, tag: str) -> None:
+        del self.open[-1:]
+        if tag in _INLINE:
+            return
+        if self.pieces:
+            self._place_text(tag)
+        if tag in self.within:
+            self.within[tag] -= 1
+        if tag in ("select", "datalist"):
+            self.form.options.append("\n".join(self.choices))
+            self.choices = []
+
+    def close(self) -> None:
+        self._set_loose("")
+
+    def _place_text(self, parent: str) -> None:
+        text, within = " ".join(self.pieces).strip(), self.within
+        self.pieces.clear()
+        if not text or within["script"] or within["style"] or within["svg"]:
+            return
+        if within["select"] or parent == "option":
+            self.choices.append(text)
+        elif parent == "title":
+            self.about.append(text)
+        elif self.ticked and len(text) <= _LABEL_CHARACTERS:
+            self.form.options.append(text)
+        elif within["label"] or parent == "legend":
+            self._set_loose("")
+            self.form.labels.append(text)
+        elif within["button"]:
+            self._button(text)
+        elif not within["a"]:
+            self._set_loose(text)
+        self.ticked = False
+
+    def _set_loose(self, text: str) -> None:
+        if self.loose and self.form is not self.outside:
+            self.form.context.append(self.loose)
+        self.loose = text
+
+    def _switch_form(self, attributes: Attributes | None) -> None:
+        self._set_loose("")
+        self.ticked = False
+        if attributes is None:
+            self.form = self.outside
+            return
+        hints = _values(attributes, "action", "name", "id", "class", "role", "aria-label")
+        self.form = Form(hints=hints, posts=attributes.get("method", "").lower() == "post")
+        self.forms.append(self.form)
+
+    def _control(self, tag: str, attributes: Attributes) -> None:
+        kind = attributes.get("type", "text").lower() if tag == "input" else tag
+        if kind in _BUTTONS:
+            self.form.hints += _values(attributes, "name", "src")
+            self._button(" ".join(_values(attributes, "value", "alt")))
+        elif kind not in ("hidden", "reset"):
+            self.form.kinds[kind] += 1
+            self.form.controls += _values(attributes, "name") or _values(attributes, "id")
+            self.form.labels += _values(attributes, "placeholder", "aria-label", "title")
+            self.ticked = kind in ("radio", "checkbox")
+            if 0 < len(self.loose) <= _LABEL_CHARACTERS:
+                self.form.labels.append(self.loose)
+                self.loose = ""
+
+    def _button(self, text: str) -> None:
+        if self.form is not self.outside:
+            self.form.hints.append(text)
+            self.form.context.append(text)
+
+
+def _values(attributes: Attributes, *names: str) -> list[str]:
+    return [attributes[name] for name in names if name in attributes]

@@ -1,0 +1,96 @@
+"""Picks the reader for each file. A source that cannot be read becomes a note, not an error."""
+
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from onefold.errors import InputError
+from onefold.files.content import Content, read_content
+from onefold.files.failures import reported
+from onefold.files.location import suffix_of
+from onefold.forms import limits
+from onefold.forms.attributes import read_json
+from onefold.forms.html import read_html
+from onefold.forms.source import Source
+from onefold.forms.xml import read_xml
+
+_PAGES = {"", ".html", ".htm", ".xhtml", ".shtml", ".php", ".asp", ".aspx", ".jsp", ".cfm"}
+_LISTS = {".jsonl", ".ndjson", ".json"}
+_ARCHIVES = {".zip", ".tar", ".tgz", ".tbz2", ".txz"}
+_KNOWN = {*_PAGES, ".xml", *_LISTS, *_ARCHIVES}
+
+# A source, after the path of its file. None stands for a file of another kind.
+Found = tuple[str, Source | None]
+
+
+def is_readable(path: str) -> bool:
+    return suffix_of(path) in _KNOWN
+
+
+def read_input(path: str, name: str) -> Iterator[Found]:
+    """A file that the user named. Whatever its extension, it is read or refused."""
+    if suffix_of(path) in _PAGES - {""} | {".xml"} and (file := Path(path)).is_file():
+        yield from read_within(str(file.resolve().parent), file.resolve().name, name)
+        return
+    content = read_content(path)
+    if content.is_archive:
+        yield from _members(content, "")
+    elif content.suffix in _KNOWN - _ARCHIVES - {""}:
+        yield from _sources(content, name)
+    elif content.data[:64].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[")):
+        yield from _sources(Content(content.name, content.data, ".jsonl"), name)
+    elif content.suffix not in _ARCHIVES and b"<" in content.data[:1024]:
+        yield from _sources(Content(content.name, content.data, ".html"), name)
+    else:
+        raise InputError(f"{content.name} is not HTML, TEL-8 XML, JSON Lines or an archive of them")
+
+
+def read_within(folder: str, path: str, name: str) -> Iterator[Found]:
+    """A file of a folder."""
+    if (suffix := suffix_of(path)) not in _KNOWN:
+        yield name, None
+        return
+    try:
+        content = _stored(Path(folder), path, suffix)
+        yield from _members(content, f"{name}/") if content.is_archive else _sources(content, name)
+    except InputError as error:
+        yield name, Source.unreadable(str(error))
+
+
+def _stored(folder: Path, path: str, suffix: str) -> Content:
+    file = folder / path
+    with reported(InputError, "cannot read the file"):
+        if file.is_symlink() and not file.resolve().is_relative_to(folder.resolve()):
+            raise InputError("a link that leads out of the folder, which is not followed")
+        if suffix not in _LISTS and suffix not in _ARCHIVES:
+            limits.check_size(file.stat().st_size)
+    return read_content(file.absolute(), "the file")
+
+
+def _members(archive: Content, prefix: str) -> Iterator[Found]:
+    for member in archive.members():
+        name = prefix + member.name
+        if member.is_archive and member.suffix in _ARCHIVES:
+            yield name, Source.unreadable("an archive within an archive, which is not opened")
+        elif member.suffix not in _KNOWN:
+            yield name, None
+        elif not any(part[0] == "." and part != ".." for part in PurePosixPath(member.name).parts):
+            yield from _sources(member, name)
+
+
+def _sources(content: Content, name: str) -> Iterator[Found]:
+    stem = name.rpartition("/")[2].partition(".json")[0].partition(".xml")[0]
+    try:
+        if content.suffix in _LISTS:
+            sources = read_json(content.text(), stem, lines=content.suffix != ".json")
+        elif content.suffix in _ARCHIVES:
+            raise InputError("not a zip or tar archive")
+        else:
+            limits.check_size(len(content.data))
+            sources = (
+                read_xml(content.data, stem)
+                if content.suffix == ".xml"
+                else read_html(content.data)
+            )
+        yield from ((name, source) for source in sources)
+    except InputError as error:
+        yield name, Source.unreadable(str(error))

@@ -1,0 +1,40 @@
+"""What a reader finds in one source."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Source:
+    """The text of a source's search forms, by the part that it plays.
+
+    Each entry of `options` holds all the choices of one control. `name` is set where a file
+    holds several sources, and `note` tells the user what was wrong with this one.
+    """
+
+    labels: list[str] = field(default_factory=list)
+    controls: list[str] = field(default_factory=list)
+    options: list[str] = field(default_factory=list)
+    context: list[str] = field(default_factory=list)
+    name: str | None = None
+    note: str | None = None
+    unread: bool = False
+
+    @staticmethod
+    def unreadable(why: str, name: str | None = None) -> "Source":
+        return Source(name=name, note=plain(why), unread=True)
+
+    def numbered(self, stem: str, number: int) -> "Source":
+        """Named after its place in its file, unless it has a name."""
+        self.name = self.name or f"{plain(stem)}-{number}"
+        return self
+
+    def add(self, other: "Source") -> None:
+        self.labels += other.labels
+        self.controls += other.controls
+        self.options += other.options
+        self.context += other.context
+
+
+def plain(text: str) -> str:
+    """JSON and file names can hold half of a surrogate pair, which is not text."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,0 +1,221 @@
+"""The sources job: a subject cluster for every search form."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from onefold.errors import InputError, SpecError
+from onefold.files import limits
+from onefold.files.content import name_of
+from onefold.files.failures import reported
+from onefold.files.model import Model, blaming_model, load_model, save_model
+from onefold.files.write import check_output
+from onefold.forms.attributes import read_items
+from onefold.forms.batch import Batch
+from onefold.forms.catalogue import Catalogue, top_terms
+from onefold.forms.listing import files_under, ids_of
+from onefold.forms.read import Found, is_readable, read_input, read_within
+from onefold.forms.source import plain
+from onefold.pipeline.job import Done, Job, Step
+from onefold.pipeline.local import call
+from onefold.pipeline.result import Result
+from onefold.plugin.data import Clusters, Evidence, ScoredPairs
+from onefold.plugin.state import Stored
+from onefold.spec import WRITES, JobSpec
+from onefold.toolkit.arrays import Ints
+from onefold.toolkit.checks import require
+from onefold.toolkit.documents import Documents
+from onefold.toolkit.placing import Placer
+
+SHARD = 2000
+# The paper leaves out forms with fewer words than this. Here they are placed, and marked.
+FEW_WORDS = 3
+# A main cluster holds at least this share of the sources.
+MAIN = 0.02
+
+_ROWS = {
+    **dict.fromkeys(("input", "path", "name", "note"), pl.String),
+    "unread": pl.Boolean,
+}
+
+
+def sources(*inputs: Any, **settings: Any) -> Result:
+    """Group search forms by subject.
+
+    An input is a folder, an archive, a file, a list of attribute lists, or a table with the
+    columns `id` and `attributes`. `settings` are the fields of `JobSpec`.
+    """
+    return call("sources", inputs, settings)
+
+
+@dataclass(frozen=True)
+class Index(Stored):
+    """`rows` has each source's id, note and `record`, which is -1 if it has no words."""
+
+    rows: pl.DataFrame
+    documents: Documents
+    words: pl.Series
+
+
+class Sources(Job):
+    wants = "clusters"
+
+    def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
+        super().__init__(spec, attached)
+        for kind, offer in self.plan.offers.items():
+            if kind not in ("featurizer", "clusterer"):
+                raise SpecError(
+                    f"sources compares no pairs, so the {kind} {offer.name!r} is no use"
+                )
+        if spec.save_model and not isinstance(self.plan.new("clusterer"), Placer):
+            name = self.plan.offers["clusterer"].name
+            raise SpecError(f"the clusterer {name!r} cannot place new sources, so it is not saved")
+
+    def given(self) -> set[str]:
+        return {"terms"}
+
+    def steps(self) -> Sequence[Step]:
+        return (
+            Step("list", self._list),
+            Step("read", self._read, lambda done: -(-len(done["list"][0]) // SHARD)),
+            Step("index", self._index),
+            Step("cluster", self._cluster),
+        )
+
+    def result(self, done: Done) -> Result:
+        index: Index = done["index"][0]
+        clusters, model, known = done["cluster"][0]
+        frame, catalogue = _table(index, clusters, known)
+        model = replace(model, facts={"catalogue": catalogue})
+        sizes, unread = frame["cluster_id"].unique_counts(), int(index.rows["unread"].sum())
+        counts = {
+            "sources": len(frame),
+            "clusters": len(sizes),
+            "main clusters": int((sizes >= max(2, MAIN * len(frame))).sum()),
+            "largest cluster": sizes.max(),
+            "not read": unread,
+            "other files passed over": sum(passed for _, _, passed in done["read"]),
+        }
+        if self.spec.model:
+            counts["new clusters"] = catalogue.issued - known.issued
+        reports = {kind: stage.report() for kind, stage in model.stages.items()}
+        summary = {
+            "counts": counts,
+            "notes": ["The note column says why a source was not read."] if unread else [],
+            "stages": self.plan.provenance(),
+            "reports": {kind: report for kind, report in reports.items() if report},
+        }
+        files = {"save_model": lambda path: save_model(path, model, self.spec, self.plan)}
+        return Result(frame, summary, files=files if self.spec.save_model else {})
+
+    def _list(self, done: Done, part: int) -> list[tuple[int, str]]:
+        """Each file as an input's number and a path within it, which is the same on any worker."""
+        listed: list[tuple[int, str]] = []
+        for number, given in enumerate(self.spec.inputs):
+            if given in self.attached or not Path(given).is_dir():
+                listed.append((number, ""))
+                continue
+            if not (paths := files_under(given)):
+                raise InputError(f"{given} holds no files")
+            self._guard_outputs(Path(given), paths)
+            listed += [(number, path) for path in paths]
+        return listed
+
+    def _guard_outputs(self, folder: Path, paths: list[str]) -> None:
+        for output in self.spec.paths(WRITES):
+            alike = [path for path in paths if path.endswith(Path(output).name)]
+            check_output(output, [str(folder / path) for path in alike if is_readable(path)])
+
+    def _found(self, number: int, path: str) -> Iterator[Found]:
+        given = self.spec.inputs[number]
+        if given in self.attached:
+            return ((given, source) for source in read_items(_items(self.attached[given]), given))
+        if path:
+            return read_within(given, path, path)
+        return read_input(given, Path(name_of(given)).name)
+
+    def _read(self, done: Done, part: int) -> tuple[pl.DataFrame, Batch, int]:
+        files = done["list"][0][part * SHARD : (part + 1) * SHARD]
+        found = ((number, *each) for number, path in files for each in self._found(number, path))
+        rows, batches, passed = [], [], 0
+        # An archive or a file of lines may hold any number, so their text is let go in chunks.
+        while chunk := list(islice(found, SHARD)):
+            read = [(number, path, source) for number, path, source in chunk if source]
+            rows += [(str(n + 1), plain(path), s.name, s.note, s.unread) for n, path, s in read]
+            limits.check_rows(len(rows), "the input")
+            batches.append(Batch.of([source for _, _, source in read]))
+            passed += len(chunk) - len(read)
+        batch = Batch.joined(batches or [Batch.of([])])
+        return pl.DataFrame(rows, _ROWS, orient="row"), batch, passed
+
+    def _index(self, done: Done, part: int) -> Index:
+        rows = pl.concat([rows for rows, _, _ in done["read"]])
+        limits.check_rows(len(rows), "the input")
+        batch = Batch.joined([batch for _, batch, _ in done["read"]])
+        lengths = pl.Series(batch.lengths())
+        short = pl.when(lengths < FEW_WORDS).then(pl.lit("too little text"))
+        rows = rows.with_columns(pl.col("note").fill_null(short), id=ids_of(rows))
+        documents, record = batch.records()
+        if not len(documents):
+            first = f" ({rows['path'][0]}: {rows['note'][0]})" if len(rows) else ""
+            raise InputError(f"found no form to read in {name_of(self.spec.inputs[0])}{first}")
+        rows = rows.select("id", "note", "unread", record=record)
+        return Index(rows, documents, batch.words())
+
+    def _cluster(self, done: Done, part: int) -> tuple[Clusters, Model, Catalogue]:
+        documents: Documents = done["index"][0].documents
+        if not self.spec.model:
+            stages = {kind: self.plan.new(kind) for kind in self.plan.offers}
+            if "featurizer" in stages:
+                stages["featurizer"].fit(documents)
+            return _clustered(stages, documents), Model(stages, {}), Catalogue()
+        model = load_model(self.spec.model, self.spec.job)
+        with blaming_model(self.spec.model):
+            known = model.facts["catalogue"]
+            require(isinstance(known, Catalogue), "it lists no clusters")
+            return _clustered(model.stages, documents), model, known
+
+
+def _items(given: Any) -> Any:
+    if isinstance(given, list | tuple):
+        return given
+    with reported(InputError, "cannot read the sources"):
+        return pl.DataFrame(given).to_dicts()
+
+
+def _clustered(stages: Mapping[str, Any], documents: Documents) -> Clusters:
+    features = stages["featurizer"].describe(documents) if "featurizer" in stages else None
+    clusterer = stages["clusterer"]
+    if features is not None and isinstance(clusterer, Placer):
+        return clusterer.place(features)
+    found = clusterer.cluster(Evidence(documents, ScoredPairs.joined([]), None, features))
+    return Clusters(np.unique(found.labels, return_inverse=True)[1], found.confidence)
+
+
+def _table(index: Index, clusters: Clusters, known: Catalogue) -> tuple[pl.DataFrame, Catalogue]:
+    """A source that is in no cluster gets a number of its own, after those of the clusters."""
+    record = index.rows["record"].to_numpy()
+    held = max(len(known.numbers), int(clusters.labels.max()) + 1)
+    alone = clusters.labels < 0
+    of_record = np.where(alone, held + np.cumsum(alone) - 1, clusters.labels)
+    terms = top_terms(of_record, index.documents.prominence(), index.words)
+    labels = of_record[record]
+    bare = np.flatnonzero(record < 0)
+    labels[bare[index.rows["id"][bare].arg_sort()]] = held + alone.sum() + np.arange(len(bare))
+    sizes: Ints = np.bincount(labels, minlength=held)
+    terms += [""] * (len(sizes) - len(terms))
+    lasting = known.extended(sizes[:held], terms[:held])
+    every = lasting.extended(sizes, terms)
+    frame = index.rows.select(
+        "id",
+        cluster_id=np.array(every.numbers)[labels],
+        confidence=np.where(record < 0, 0, clusters.confidence.astype(float)[record]).round(4),
+        top_terms=pl.Series(every.terms).gather(labels).replace("", None),
+        note="note",
+    )
+    return frame, replace(lasting, issued=every.issued)

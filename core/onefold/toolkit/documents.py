@@ -1,0 +1,113 @@
+"""Records that are bags of terms, and features with a column for each term."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from onefold.plugin.data import Feature, Features, Records
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.checks import require, require_array
+
+# What a mention counts for in each part of a form.
+PARTS = {"labels": 1.0, "options": 1.0, "controls": 0.25, "context": 0.25}
+DENSE_COLUMNS = 256
+
+
+@dataclass(frozen=True)
+class SparseRows(Stored):
+    """A compressed sparse matrix that can be stored."""
+
+    offsets: Ints
+    columns: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> Self:
+        matrix = matrix.sorted_indices()
+        offsets, columns = matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32)
+        return cls(offsets, columns, matrix.data.astype(np.float32))
+
+    def matrix(self, width: int) -> csr_array:
+        shape = (len(self.offsets) - 1, width)
+        return csr_array((self.values, self.columns, self.offsets), shape)
+
+    def check(self, height: int, width: int) -> None:
+        require_array(self.values, np.float32, (None,))
+        require_array(self.columns, np.int32, (len(self.values),), (0, width - 1))
+        require_array(self.offsets, np.int32, (height + 1,))
+        ends = self.offsets[0] == 0 and self.offsets[-1] == len(self.values)
+        require(ends and (self.offsets[:-1] <= self.offsets[1:]).all(), "rows are out of order")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Documents(Records):
+    """`parts[part]` holds each record's mentions of each of the sorted `terms`.
+
+    In "labels" and "controls" a mention counts 1. In "options" and "context" it counts less the
+    longer its list or passage is.
+    """
+
+    terms: pl.Series
+    parts: dict[str, SparseRows]
+
+    def mentions(self, part: str) -> csr_array:
+        return self.parts[part].matrix(len(self.terms))
+
+    def prominence(self) -> csr_array:
+        """How much each term stands out in each record: 1 for a label, and slowly more."""
+        total = csr_array((self.size, len(self.terms)), dtype=np.float32)
+        for part, weight in PARTS.items():
+            total += weight * self.mentions(part)
+        total.data = np.where(total.data < 1, np.sqrt(total.data), 1 + np.log(total.data) / 2)
+        return total
+
+
+@dataclass(frozen=True)
+class TermFeatures(Features):
+    """`rows` has a column for each of `terms`. `values` repeats the weightiest few, densely."""
+
+    terms: pl.Series
+    rows: SparseRows
+
+    @classmethod
+    def of(cls, terms: pl.Series, weights: csr_array) -> Self:
+        top = np.argsort(-weights.sum(0), kind="stable")[:DENSE_COLUMNS]
+        columns = tuple(Feature(term, measure="count") for term in terms[top])
+        return cls(columns, weights[:, top].toarray(), terms, SparseRows.of(weights))
+
+
+def aligned(features: Features, known: pl.Series) -> tuple[csr_array, pl.Series]:
+    """Any record features with their columns placed by name: the known names, then the rest."""
+    if isinstance(features, TermFeatures):
+        names, rows = features.terms, features.rows.matrix(len(features.terms))
+    else:
+        names = pl.Series([column.name for column in features.columns], dtype=pl.String)
+        rows = csr_array(np.nan_to_num(features.values))
+    return renamed(rows, names, known)
+
+
+def renamed(rows: csr_array, names: pl.Series, known: pl.Series) -> tuple[csr_array, pl.Series]:
+    """The rows over the known names and then their own. Columns of one name add up."""
+    every = pl.concat([known, names.alias(known.name)]).unique(maintain_order=True)
+    places = names.replace_strict(every, np.arange(len(every), dtype=np.int32)).to_numpy()
+    shape = (rows.shape[0], len(every))
+    moved = csr_array((rows.data, places[rows.indices], rows.indptr), shape, copy=True)
+    moved.sum_duplicates()
+    return moved, every
+
+
+def totals_by(labels: Ints, rows: csr_array, count: int) -> csr_array:
+    """The sum of each label's rows. A negative label is left out."""
+    labelled = np.flatnonzero(labels >= 0)
+    ones = np.ones(len(labelled), rows.dtype)
+    return csr_array((ones, (labels[labelled], labelled)), (count, len(labels))) @ rows
+
+
+def require_names(names: object) -> None:
+    """For `validate`: a series of distinct texts."""
+    text = isinstance(names, pl.Series) and names.dtype == pl.String and not names.has_nulls()
+    require(text and pl.Series(names).is_unique().all(), "its terms are not distinct texts")

@@ -1,0 +1,144 @@
+"""The default clusterer for sources: propose small groups, then merge those of one subject."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+from scipy.sparse import csr_array, diags_array, vstack
+
+from onefold.plugin.data import Clusters, Features
+from onefold.plugin.stages import StageOptions
+from onefold.toolkit.arrays import Flags, Ints, expand
+from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.documents import SparseRows, aligned, require_names
+from onefold.toolkit.placing import Placer
+from onefold_auto.sources.centres import Overlaps, nearest, unit
+from onefold_auto.sources.neighbours import communities
+
+# Groups are proposed from this many records at a time: first any, then those that fit worst.
+SAMPLE = 1500
+ROUNDS = 6
+# How many members of each cluster a model keeps.
+EXEMPLARS = 200
+# The gap in cosine at which one cluster is e times as likely as another.
+SOFTNESS = 0.04
+# A group's likeness counts for 1 + SMALL / size: a few records look alike by chance.
+SMALL = 2
+RARE_TERMS = 0.3
+
+
+class Subjects(Placer):
+    """Communities of similar forms, merged until no two share a subject."""
+
+    class Options(StageOptions):
+        likeness: float = Field(0.55, gt=0, description="Groups this alike are one subject.")
+        least: float = Field(0.08, gt=0, le=1, description="Below this cosine a form stays alone.")
+
+    def __init__(self, seed: int = 0, **options: Any) -> None:
+        super().__init__(seed, **options)
+        self.terms = pl.Series("term", [], pl.String)
+        self.exemplars = SparseRows.of(csr_array((0, 0)))
+        self.labels: Ints = np.empty(0, np.int64)
+
+    def validate(self) -> None:
+        require_names(self.terms)
+        require_array(self.labels, np.int64, (None,), (0, len(self.labels) - 1))
+        require(np.bincount(self.labels).all(), "a cluster is empty")
+        self.exemplars.check(len(self.labels), len(self.terms))
+
+    def place(self, features: Features) -> Clusters:
+        rows, terms = aligned(features, self.terms)
+        rows = vstack([self.exemplars.matrix(len(terms)), rows], "csr", np.float64)
+        labels = np.append(self.labels, np.full(len(features), -1))
+        new = labels < 0
+        plain, weighted = _views(rows)
+        labels = self._search(plain, weighted, labels)
+        for _ in range(2):
+            labels = self._moved(weighted, labels, new)
+        labels = _renumbered(labels, int(self.labels.max(initial=-1)) + 1)
+        _, cosine, weight = nearest(weighted, labels, SOFTNESS)
+        alone = self.options.least / SOFTNESS
+        chosen = np.where(labels < 0, alone, cosine / SOFTNESS)
+        confidence = np.exp(chosen - np.logaddexp(weight, alone))
+        self._remember(rows, terms, labels)
+        return Clusters(labels[new], confidence[new])
+
+    def _search(self, plain: csr_array, weighted: csr_array, labels: Ints) -> Ints:
+        """Label samples in turn, until all the rest fit some cluster."""
+        random, waiting = np.random.default_rng(self.seed), labels < 0
+        candidates = np.flatnonzero(waiting)
+        for _ in range(ROUNDS):
+            sample = np.sort(random.permutation(candidates)[:SAMPLE])
+            known, waiting[sample] = int(labels.max()) + 1, False
+            labels[sample] = known + communities(weighted[sample], self.seed)
+            active = np.flatnonzero(labels >= 0)
+            moving = np.isin(active, sample)
+            labels[active] = self._settled(plain[active], weighted[active], labels[active], moving)
+            labels = _renumbered(labels, known)
+            if not waiting.any() or not len(
+                candidates := np.flatnonzero(waiting & _misfits(weighted, labels))
+            ):
+                break
+        return labels
+
+    def _settled(self, plain: csr_array, weighted: csr_array, labels: Ints, moving: Flags) -> Ints:
+        known = int(labels[~moving].max(initial=-1)) + 1
+        for _ in range(3):
+            for _ in range(3):
+                labels = self._moved(weighted, labels, moving)
+            labels = self._merged(plain, _renumbered(labels, known), known)
+        return labels
+
+    def _moved(self, weighted: csr_array, labels: Ints, moving: Flags) -> Ints:
+        best, cosine, _ = nearest(weighted, labels, SOFTNESS)
+        return np.where(moving, np.where(cosine < self.options.least, -1, best), labels)
+
+    def _merged(self, plain: csr_array, labels: Ints, known: int) -> Ints:
+        """Merge the likest two groups while they are alike. Known clusters stay apart."""
+        overlaps, labels = Overlaps.of(plain, labels), labels.copy()
+        for _ in range(known, len(overlaps.sizes)):
+            sizes = np.maximum(overlaps.sizes, 1)
+            likeness = np.triu(
+                overlaps.likeness() * (1 + SMALL / np.minimum.outer(sizes, sizes)), 1
+            )
+            likeness[:, :known] = 0
+            kept, gone = divmod(int(likeness.argmax()), len(sizes))
+            if likeness[kept, gone] < self.options.likeness:
+                break
+            overlaps.merge(kept, gone)
+            labels[labels == gone] = kept
+        return labels
+
+    def _remember(self, rows: csr_array, terms: pl.Series, labels: Ints) -> None:
+        order = np.argsort(labels, kind="stable")[(labels < 0).sum() :]
+        kept = order[expand(np.bincount(labels[order]))[1] < EXEMPLARS]
+        used = np.unique(rows[kept].indices)
+        self.terms, self.labels = terms[used], labels[kept]
+        self.exemplars = SparseRows.of(rows[kept][:, used])
+
+
+def _views(rows: csr_array) -> tuple[csr_array, csr_array]:
+    """Unit rows with rare terms favoured a little, and fully (TF-IDF).
+
+    What all forms of a subject share is what shows that two groups are that subject, and full
+    weighting would hide it in a collection of few subjects.
+    """
+    holders = np.bincount(rows.indices, minlength=rows.shape[1])
+    rarity = np.log((rows.shape[0] + 1) / np.maximum(holders, 1))
+    return unit(rows @ diags_array(rarity**RARE_TERMS)), unit(rows @ diags_array(rarity))
+
+
+def _misfits(weighted: csr_array, labels: Ints) -> Flags:
+    """Rows under half as near to their nearest centre as its members are."""
+    if labels.max() < 0:
+        return np.ones(len(labels), bool)
+    best, cosine, _ = nearest(weighted, labels, SOFTNESS)
+    return cosine < 0.5 * np.sqrt(Overlaps.of(weighted, labels).cohesion())[best]
+
+
+def _renumbered(labels: Ints, known: int) -> Ints:
+    """Close the gaps among the new labels, and drop those of one record."""
+    lasting = np.bincount(labels + 1, minlength=known + 1) > 1
+    lasting[: known + 1] = True
+    return np.where(lasting, np.cumsum(lasting) - 2, -1)[labels + 1]

@@ -1,0 +1,18 @@
+"""Clusters search forms with two Dirichlet processes: one finds topics, the other subjects."""
+
+from onefold import Method, hookimpl
+
+
+@hookimpl
+def onefold_featurizer() -> dict[str, str]:
+    return {"hdp": "onefold_dirichlet.hdp:TopicCounts"}
+
+
+@hookimpl
+def onefold_clusterer() -> dict[str, str]:
+    return {"dp-mixture": "onefold_dirichlet.mixture:Mixture"}
+
+
+@hookimpl
+def onefold_method() -> dict[str, Method]:
+    return {"dirichlet": Method(("sources",), featurizer="hdp", clusterer="dp-mixture")}
