@@ -28,6 +28,14 @@ class Location:
     part: str | None = None
     secrets: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
+    @property
+    def is_database(self) -> bool:
+        return self.kind in ("sqlite", "postgresql")
+
+    @property
+    def is_local(self) -> bool:
+        return self.kind in ("file", "sqlite")
+
     @classmethod
     def parse(cls, text: str) -> Self:
         if text == "-":

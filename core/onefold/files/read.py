@@ -1,29 +1,110 @@
-"""Reads a table from a file or a data frame."""
+"""Reads a table from a file, a database or a data frame."""
 
-from pathlib import Path
+import os
+import re
 from typing import Any
 
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files import limits
+from onefold.files.content import Content, name_of, read_content
+from onefold.files.delimited import read_delimited
+from onefold.files.excel import read_sheet
+from onefold.files.failures import reported
+from onefold.files.frames import from_memory
+from onefold.files.grid import renamed
+from onefold.files.json_values import json_values
+from onefold.files.location import Location
+from onefold.files.objects import frame_of, records_in
+from onefold.files.parquet import read_parquet
+from onefold.files.sql import database_for
+
+_NOT_TABLES = {
+    rb"%PDF-": "a PDF file",
+    rb"SQLite format 3\0": "a SQLite database, which must be a local file named *.sqlite",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "XML or HTML; save it as CSV or .xlsx",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
+}
 
 
-def read_table(source: Any, name: str, rows_needed: bool = True) -> pl.DataFrame:
-    """The table as given: a text file's cells stay text. `name` is what errors call it."""
-    try:
-        frame = _read_file(Path(source)) if isinstance(source, str) else pl.DataFrame(source)
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
-    except pl.exceptions.NoDataError as error:
-        raise InputError(f"{name} is empty") from error
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"cannot read {name}: {str(error).splitlines()[0]}") from error
+def read_table(
+    source: Any, name: str, rows_needed: bool = True, notes: list[str] | None = None
+) -> pl.DataFrame:
+    """The table as given: a text file's cells stay text.
+
+    `source` is a path, a URL, a `Content` or a table in memory, and `name` is what errors call
+    it. `notes` receives a line for each thing that the user should know about how it was read.
+    """
+    name, notes = name_of(name), [] if notes is None else notes
+    with reported(InputError, f"cannot read {name}"):
+        frame = _read(source, name, notes)
+        _check_limits(frame, name)
+        frame = renamed(frame, frame.columns, name, notes)
     if rows_needed and frame.is_empty():
         raise InputError(f"{name} has no rows")
     return frame
 
 
-def _read_file(path: Path) -> pl.DataFrame:
-    if path.suffix == ".parquet":
-        return pl.read_parquet(path, glob=False)
-    return pl.read_csv(path, infer_schema=False, glob=False)
+def _read(source: Any, name: str, notes: list[str]) -> pl.DataFrame:
+    if isinstance(source, Content):
+        return _parse(source, None, notes)
+    if not isinstance(source, str | os.PathLike):
+        return source if isinstance(source, pl.DataFrame) else from_memory(source, name, notes)
+    location = Location.parse(os.fspath(source))
+    if location.is_database:
+        return database_for(location).read(location, name, notes)
+    return _parse(read_content(source, name), location.part, notes)
+
+
+def _parse(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFrame:
+    """What the data starts with counts for more than what the file is called."""
+    data, name = content.data, content.name
+    for start, what in _NOT_TABLES.items():
+        if re.match(start, data[:100]):
+            raise InputError(f"{name} is not a table: it is {what}")
+    if data.startswith(b"PAR1\x15") or (data and content.suffix == ".parquet"):
+        return read_parquet(content)
+    if data.startswith(b"\xd0\xcf\x11\xe0") or (content.is_archive and b"xl/workbook.xml" in data):
+        return read_sheet(content, sheet, notes)
+    if content.is_archive:
+        return _parse(_only_member(content), sheet, notes)
+    if _is_json(content):
+        return frame_of(records_in(json_values(content)), len(data), name, notes)
+    return read_delimited(content, notes)
+
+
+def _is_json(content: Content) -> bool:
+    starts_so = re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"', content.data[:1000])
+    return content.suffix in (".json", ".jsonl", ".ndjson") or starts_so is not None
+
+
+def _only_member(archive: Content) -> Content:
+    members = archive.members()
+    only = next(members, None)
+    if only is None or only.is_archive or next(members, None) is not None:
+        raise InputError(f"{archive.name} is neither an .xlsx workbook nor an archive of one table")
+    return Content(archive.name, only.data, only.suffix)
+
+
+def _check_limits(frame: pl.DataFrame, name: str) -> None:
+    limits.check_rows(len(frame), name)
+    limits.check_columns(frame.width, name)
+    if any(len(column) > limits.CELL_BYTES for column in frame.columns):
+        raise limits.cell_too_large(f"the header of {name}")
+    for column in frame:
+        _check_cells(column, 1, f"{name}, column {column.name!r},")
+
+
+def _check_cells(cells: pl.Series, depth: int, place: str) -> None:
+    limits.check_nesting(depth, place)
+    if cells.dtype in (pl.String, pl.Binary):
+        sizes = cells.str.len_bytes() if cells.dtype == pl.String else cells.bin.size()
+        if (large := sizes > limits.CELL_BYTES).any():
+            row = f" row {large.arg_true()[0] + 1}," if depth == 1 else ""
+            raise limits.cell_too_large(place + row)
+    elif isinstance(cells.dtype, pl.List | pl.Array):
+        _check_cells(cells.explode(), depth + 1, place)
+    elif isinstance(cells.dtype, pl.Struct):
+        for field in cells.struct.unnest():
+            _check_cells(field, depth + 1, place)

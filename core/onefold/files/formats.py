@@ -1,0 +1,74 @@
+"""Writes a table in each format of file."""
+
+import io
+from contextlib import nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from onefold.files.compression import opened
+from onefold.files.excel import write_sheet
+from onefold.files.formulas import escaped
+from onefold.files.location import COMPRESSIONS, Location, suffix_of
+from onefold.files.objects import as_text
+
+
+def write_file(frame: pl.DataFrame, target: Location, file: IO[bytes]) -> None:
+    """In the format that the target's extension names, or else as CSV."""
+    suffix, outer = suffix_of(target.path), Path(target.path).suffix.lower()
+    with opened(file, outer, "wb") if outer in COMPRESSIONS else nullcontext(file) as stream:
+        # polars would write to a compressing stream's file descriptor, past the compression.
+        sink: Any = stream if stream is file else _Sink(stream)
+        if suffix == ".parquet":
+            frame.write_parquet(sink)
+        elif suffix == ".xlsx":
+            write_sheet(flat(frame), target.part or "onefold", file)
+        elif suffix == ".json":
+            _for_json(frame).write_json(sink)
+        elif suffix in (".jsonl", ".ndjson"):
+            _for_json(frame).write_ndjson(sink)
+        else:
+            _for_csv(frame).write_csv(sink, separator="\t" if suffix in (".tsv", ".tab") else ",")
+
+
+def write_stream(frame: pl.DataFrame, stream: IO[bytes]) -> None:
+    """CSV, written from Python so that a closed pipe is raised as such."""
+    frame = _for_csv(frame)
+    stream.write(frame.clear().write_csv().encode())
+    for rows in frame.iter_slices(50_000):
+        stream.write(rows.write_csv(include_header=False).encode())
+    stream.flush()
+
+
+class _Sink(io.RawIOBase):
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        return self.stream.write(data)
+
+
+def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
+    return escaped(flat(frame))
+
+
+def _for_json(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(_text(c) for c in frame if c.dtype in (pl.Binary, pl.Object))
+
+
+def flat(frame: pl.DataFrame, keep_bytes: bool = False) -> pl.DataFrame:
+    """Text for what a cell cannot hold as it is. Lists and structs become JSON."""
+    held = (pl.String, pl.Boolean, pl.Date, pl.Datetime, pl.Time, *[pl.Binary] * keep_bytes)
+    return frame.with_columns(
+        _text(c) for c in frame if not (c.dtype.is_numeric() or c.dtype in held)
+    )
+
+
+def _text(column: pl.Series) -> pl.Series:
+    if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
+        return column.cast(pl.String)
+    return pl.Series(column.name, map(as_text, column.to_list()), pl.String)

@@ -1,0 +1,103 @@
+"""Makes columns of Python values, which JSON, SQLite and pandas let differ from row to row."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+
+from onefold.errors import InputError
+from onefold.files import limits
+
+_BATCH = 500
+_WHOLE_IN_FLOAT = 2**53
+
+
+def records_in(values: Iterator[Any]) -> Iterable[Any]:
+    """The rows among top-level JSON values: those values, or the list that a lone one holds."""
+    match list(islice(values, 2)):
+        case [list() as rows]:
+            return rows
+        case [dict() as lone] if "id" not in lone or isinstance(lone["id"], list):
+            lists = [value for value in lone.values() if isinstance(value, list)]
+            tables = [rows for rows in lists if rows and isinstance(rows[0], dict)]
+            if len(lists) == len(lone) and not tables and len(set(map(len, lists))) == 1:
+                return (dict(zip(lone, row, strict=True)) for row in zip(*lists, strict=True))
+            if len(tables) == 1:
+                return tables[0]
+            return [lone]
+        case first:
+            return chain(first, values)
+
+
+def frame_of(records: Iterable[Any], size: int | None, name: str, notes: list[str]) -> pl.DataFrame:
+    """A column for each key that any record has. `size` is the bytes of their file."""
+    columns: dict[str, list[Any]] = {}
+    remaining, rows = iter(records), 0
+    while batch := list(islice(remaining, _BATCH)):
+        for number, record in enumerate(batch, rows + 1):
+            if not isinstance(record, dict):
+                raise InputError(f"{name}: record {number} is not an object with named values")
+        keys = dict.fromkeys(chain(columns, *batch))
+        limits.check_rows(rows + len(batch), name)
+        if size is not None:
+            limits.check_cells(rows + len(batch), len(keys), size, name)
+        for key in keys:
+            if key not in columns:
+                columns[key] = [None] * rows
+            columns[key] += [record.get(key) for record in batch]
+        rows += len(batch)
+    return frame_from(columns, name, notes)
+
+
+def frame_from(columns: Mapping[str, Sequence[Any]], name: str, notes: list[str]) -> pl.DataFrame:
+    return pl.DataFrame([column_of(key, values, name, notes) for key, values in columns.items()])
+
+
+def column_of(key: str, values: Sequence[Any], name: str, notes: list[str]) -> pl.Series:
+    """Typed, if one type holds every value exactly, and otherwise text."""
+    dtype = _common_type(values, 1, name)
+    if dtype is not None:
+        return pl.Series(str(key), values, pl.String if dtype == pl.Null else dtype, strict=False)
+    notes.append(f"{name}: the column {key!r} mixes types of value, and was read as text")
+    return pl.Series(str(key), [as_text(value) for value in values], pl.String)
+
+
+def as_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=as_text)
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _common_type(values: Sequence[Any], depth: int, name: str) -> Any:
+    limits.check_nesting(depth, name)
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) < 2 and kinds <= {str, bool, float, bytes}:
+        return pl.DataType.from_python(kinds.pop()) if kinds else pl.Null
+    if kinds <= {int, float}:
+        largest = max(abs(value) for value in values if type(value) is int)
+        if float in kinds:
+            return pl.Float64 if largest <= _WHOLE_IN_FLOAT else None
+        return pl.Int64 if largest < 2**63 else None
+    lists = [value for value in values if type(value) is list]
+    dicts = [value for value in values if type(value) is dict]
+    if kinds == {list}:
+        inner = _common_type(list(chain.from_iterable(lists)), depth + 1, name)
+        return None if inner is None else pl.List(inner)
+    if kinds == {dict} and (struct := _struct_type(dicts, depth, name)) is not None:
+        return struct
+    if inside := [*chain.from_iterable(lists), *chain.from_iterable(map(dict.values, dicts))]:
+        _common_type(inside, depth + 1, name)
+    return None
+
+
+def _struct_type(dicts: Sequence[dict[str, Any]], depth: int, name: str) -> pl.Struct | None:
+    """None where the keys are data, as in an index of words: a struct would give each row all."""
+    keys = dict.fromkeys(chain.from_iterable(dicts))
+    if not keys or len(keys) * len(dicts) > 10 * sum(map(len, dicts)):
+        return None
+    fields = {key: _common_type([d.get(key) for d in dicts], depth + 1, name) for key in keys}
+    return None if any(dtype is None for dtype in fields.values()) else pl.Struct(fields)
