@@ -51,7 +51,7 @@ class Dedupe(PairJob):
         frame = table.with_results(
             pl.Series("cluster_id", numbers), pl.Series("confidence", clusters.confidence.round(4))
         )
-        return Result(frame, self.summary(done, counts, clusterer), explain)
+        return Result(frame, self.summary(done, counts, clusterer), explain, self.files(done))
 
 
 def cluster_numbers(labels: Ints, ids: pl.Series) -> Ints:

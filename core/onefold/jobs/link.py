@@ -1,18 +1,31 @@
 """The link job: the pairs of rows, one from each table, that are the same thing."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files.labels import read_pairs
 from onefold.files.table import Table, load_table
+from onefold.pairwise import known
 from onefold.pairwise.explanation import Explanation, explain_rows
-from onefold.pairwise.job import PairJob, pairs_in_doubt, record_of_row
-from onefold.pipeline.job import Done
+from onefold.pairwise.job import (
+    FLOOR,
+    SHARD_PAIRS,
+    PairJob,
+    labels_of,
+    pairs_in_doubt,
+    record_of_row,
+    records_of,
+    scorer_of,
+)
+from onefold.pipeline.job import Done, Step
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
-from onefold.plugin.data import ScoredPairs, single_partners
+from onefold.plugin.data import Evidence, Pairs, ScoredPairs, single_partners
 from onefold.toolkit.arrays import Ints
 
 # Identical rows on both sides multiply, so the links could outgrow any machine.
@@ -34,15 +47,38 @@ class Link(PairJob):
     def tables(self) -> list[Table]:
         return [load_table(self.source(path), path, self.spec.id) for path in self.spec.inputs]
 
+    def steps(self) -> Sequence[Step]:
+        if self.spec.pairs is None:
+            return super().steps()
+        read, *others = super().steps()
+        scoring = Step(
+            "score pairs",
+            _score_asked,
+            lambda done: len(done["read pairs"][0][0]) // SHARD_PAIRS + 1,
+        )
+        return (read, Step("read pairs", self._read_asked), *others, scoring)
+
+    def evidence(self, done: Done) -> Evidence:
+        """Pairs that were asked about compete with the candidates, as if the search found them."""
+        evidence = super().evidence(done)
+        if self.spec.pairs is None:
+            return evidence
+        scored = ScoredPairs.joined([evidence.scored, *done["score pairs"]])
+        scored = scored[np.unique(scored.pairs.packed(), return_index=True)[1]]
+        return replace(evidence, scored=scored[scored.probability >= FLOOR])
+
     def result(self, done: Done) -> Result:
         left, right = done["read"][0].tables
         evidence, clusterer = self.evidence(done), self.plan.new("clusterer")
-        rows = self._linked_rows(done, clusterer.link(evidence))
+        links = clusterer.link(evidence)
+        rows = _asked_rows(done, links) if self.spec.pairs else self._linked_rows(done, links)
+        linked = rows.filter(match=1) if self.spec.pairs else rows
         frame = pl.DataFrame(
             [
                 left.ids[rows["left"]].alias("left_id"),
                 right.ids[rows["right"]].alias("right_id"),
                 rows["probability"].round(4),
+                *([rows["match"]] if self.spec.pairs else []),
                 *_prefixed(left, "left", rows["left"]),
                 *_prefixed(right, "right", rows["right"]),
             ]
@@ -50,17 +86,21 @@ class Link(PairJob):
         counts = {
             "left rows": len(left.frame),
             "right rows": len(right.frame),
-            "links": len(rows),
-            "left rows linked": rows["left"].n_unique(),
-            "right rows linked": rows["right"].n_unique(),
+            "links": len(linked),
+            "left rows linked": linked["left"].n_unique(),
+            "right rows linked": linked["right"].n_unique(),
             "pairs in doubt": pairs_in_doubt(evidence.scored),
         }
 
         def explain(left_id: str, right_id: str) -> Explanation:
             one, other = left.row_of(left_id), right.row_of(right_id)
-            return explain_rows(done, one, other, len(rows.filter(left=one, right=other)) > 0)
+            return explain_rows(done, one, other, len(linked.filter(left=one, right=other)) > 0)
 
-        return Result(frame, self.summary(done, counts, clusterer), explain)
+        return Result(frame, self.summary(done, counts, clusterer), explain, self.files(done))
+
+    def _read_asked(self, done: Done, part: int) -> tuple[Ints, Ints]:
+        path = str(self.spec.pairs)
+        return read_pairs(self.source(path), path, done["read"][0].tables)
 
     def _linked_rows(self, done: Done, links: ScoredPairs) -> pl.DataFrame:
         """From links between records to links between the rows that they stand for."""
@@ -81,6 +121,26 @@ class Link(PairJob):
             right_rows = right_rows.filter(copy=0) if one_right else right_rows
         on = ["r", "copy"] if one_left and one_right else ["r"]
         return rows.join(left_rows, "l").join(right_rows, on).sort("left", "right")
+
+
+def _score_asked(done: Done, part: int) -> ScoredPairs:
+    record, start = record_of_row(done), part * SHARD_PAIRS
+    pairs = Pairs.of(*(record[rows[start : start + SHARD_PAIRS]] for rows in done["read pairs"][0]))
+    return known.scored(scorer_of(done), records_of(done), labels_of(done), pairs)
+
+
+def _asked_rows(done: Done, links: ScoredPairs) -> pl.DataFrame:
+    """A row for each pair that was asked about, in order. It matches if the job would link it."""
+    left, right = done["read pairs"][0]
+    asked = ScoredPairs.joined(done["score pairs"])
+    return pl.DataFrame(
+        {
+            "left": left,
+            "right": right - len(done["read"][0].tables[0].frame),
+            "probability": asked.probability,
+            "match": np.isin(asked.pairs.packed(), links.pairs.packed()).astype(np.int8),
+        }
+    )
 
 
 def _copies(table: Table, record: Ints, key: str, side: str) -> pl.DataFrame:

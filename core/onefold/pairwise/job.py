@@ -1,7 +1,7 @@
 """The steps that dedupe and link share: read, normalise, find candidates, learn, score."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 import polars as pl
 
 from onefold.errors import InputError, SpecError
+from onefold.files.labels import Labels, read_labels
+from onefold.files.model import Model, save_model
 from onefold.files.table import Table
-from onefold.pairwise import shards
+from onefold.pairwise import known, saved, shards
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.pipeline.job import Done, Job, Step
 from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
@@ -37,6 +39,8 @@ class Inputs(Stored):
     tables: list[Table]
     readings: list[Reading]
     columns: dict[str, str]
+    labels: Labels | None = None
+    model: Model | None = None
 
 
 class PairJob(Job):
@@ -45,13 +49,15 @@ class PairJob(Job):
         self.types = field_types()
         if lacking := [k for k in ("blocker", "featurizer", "matcher") if k not in self.plan]:
             raise SpecError(f"{spec.job} needs a {lacking[0]}, and {spec.method!r} has none")
+        if spec.model and spec.labels:
+            raise SpecError("a saved model has learned already: give a model or labels, not both")
 
     @abstractmethod
     def tables(self) -> list[Table]:
         """Read one table to dedupe, or two to link."""
 
     def given(self) -> set[str]:
-        return {"fields"}
+        return {"fields", "labels"} if self.spec.labels or self.spec.model else {"fields"}
 
     def steps(self) -> Sequence[Step]:
         return (
@@ -59,7 +65,7 @@ class PairJob(Job):
             Step("normalise", self._normalise, lambda done: len(done["read"][0].readings)),
             Step("index", self._index),
             Step("prepare", self._prepare, lambda done: 2),
-            Step("search", self._search, lambda done: done["prepare"][0].passes()),
+            Step("search", self._search, _searches),
             Step("learn", self._learn),
             Step("score", self._score, lambda done: len(done["learn"][0][1]) - 1),
         )
@@ -67,7 +73,7 @@ class PairJob(Job):
     def evidence(self, done: Done) -> Evidence:
         records, scorer = records_of(done), scorer_of(done)
         scored = ScoredPairs.joined([scored for scored, _ in done["score"]])
-        judge = partial(scorer.judge, records)
+        judge = partial(known.judged, scorer, records, labels_of(done))
         return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
 
     def summary(self, done: Done, counts: dict[str, Any], clusterer: Stage) -> dict[str, Any]:
@@ -82,15 +88,30 @@ class PairJob(Job):
             "reports": {kind: report for kind, report in reports.items() if report},
         }
 
+    def files(self, done: Done) -> dict[str, Callable[[str], None]]:
+        if not self.spec.save_model:
+            return {}
+        model = saved.as_model(scorer_of(done), done["read"][0].readings)
+        return {"save_model": lambda path: save_model(path, model, self.spec, self.plan)}
+
     def _read(self, done: Done, part: int) -> Inputs:
-        tables = self.tables()
-        readings = profile(tables, self.spec.ignore, self.spec.types)
+        tables, spec = self.tables(), self.spec
+        model = saved.model_for(spec.model, spec, tables) if spec.model else None
+        readings = model.facts["readings"] if model else profile(tables, spec.ignore, spec.types)
         useful = [reading for reading in readings if self.types[reading.type].role != "none"]
         if not useful:
             names = " and ".join(table.name for table in tables)
             common = " in common" if len(tables) > 1 else ""
             raise InputError(f"found no column of evidence{common} in {names}")
-        return Inputs(tables, useful, _described(tables, readings, self.spec.ignore))
+        return Inputs(
+            tables, useful, _described(tables, readings, spec), self._labels(tables), model
+        )
+
+    def _labels(self, tables: Sequence[Table]) -> Labels | None:
+        if (path := self.spec.labels) is None:
+            return None
+        matches_needed = not self.plan.new("matcher").one_class
+        return read_labels(self.source(path), path, tables, matches_needed)
 
     def _normalise(self, done: Done, part: int) -> Field:
         inputs: Inputs = done["read"][0]
@@ -101,8 +122,11 @@ class PairJob(Job):
         ]
         return encode(reading.name, self.types[reading.type], sides)
 
-    def _index(self, done: Done, part: int) -> tuple[Records, Ints]:
-        return assemble(done["normalise"], [len(table.frame) for table in done["read"][0].tables])
+    def _index(self, done: Done, part: int) -> tuple[Records, Ints, Labels | None]:
+        inputs: Inputs = done["read"][0]
+        records, numbers = assemble(done["normalise"], [len(t.frame) for t in inputs.tables])
+        labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
+        return records, numbers, labels
 
     def _prepare(self, done: Done, part: int) -> Stage:
         stage = self.plan.new(("blocker", "featurizer")[part])
@@ -110,30 +134,44 @@ class PairJob(Job):
         return stage  # type: ignore[no-any-return]
 
     def _search(self, done: Done, part: int) -> Pairs:
-        found: Pairs = done["prepare"][0].candidates(records_of(done), part)
+        blocker, labels = done["prepare"][0], labels_of(done)
+        if labels and part == blocker.passes():
+            return labels.examples()
+        found: Pairs = blocker.candidates(records_of(done), part)
         return found.distinct()
 
     def _learn(self, done: Done, part: int) -> tuple[Scorer, Ints]:
-        """Fit on the first records' candidates: records are in hash order, so it is a sample."""
+        featurizer, model = done["prepare"][1], done["read"][0].model
+        if self.spec.model:
+            scorer = saved.saved_scorer(self.spec.model, model, featurizer, records_of(done))
+        else:
+            scorer = fit_scorer(self.plan, featurizer, self._training(done))
+        return scorer, shards.boundaries(done["search"], SHARD_PAIRS)
+
+    def _training(self, done: Done) -> Training:
+        """The labelled pairs, and the first records' candidates: a sample, by their hash order."""
         records, featurizer, passes = records_of(done), done["prepare"][1], done["search"]
         cuts = shards.boundaries(passes, TRAINING_PAIRS)
         pairs = shards.shard(passes, cuts, 0)
         sampled = sum(int((found.left < cuts[1]).sum()) for found in passes)
+        if labels := labels_of(done):
+            step = len(passes[-1]) // TRAINING_PAIRS + 1
+            pairs = Pairs.joined([pairs, passes[-1][::step]]).distinct()
         featurize = partial(featurizer.compare, records)
-        training = Training(
+        return Training(
             records,
             pairs,
             featurize(pairs),
             featurize,
+            labels.of(pairs) if labels else None,
             weight=sum(map(len, passes)) / sampled if sampled else 1.0,
             cardinality=self.spec.cardinality,
         )
-        return fit_scorer(self.plan, featurizer, training), shards.boundaries(passes, SHARD_PAIRS)
 
     def _score(self, done: Done, part: int) -> tuple[ScoredPairs, int]:
         scorer, cuts = done["learn"][0]
         pairs = shards.shard(done["search"], cuts, part)
-        scored = ScoredPairs(pairs, scorer.score(records_of(done), pairs))
+        scored = known.scored(scorer, records_of(done), labels_of(done), pairs)
         return scored[scored.probability >= FLOOR], len(pairs)
 
 
@@ -148,6 +186,12 @@ def record_of_row(done: Done) -> Ints:
     return numbers
 
 
+def labels_of(done: Done) -> Labels | None:
+    """The known answers, between records."""
+    labels: Labels | None = done["index"][0][2]
+    return labels
+
+
 def scorer_of(done: Done) -> Scorer:
     scorer: Scorer = done["learn"][0][0]
     return scorer
@@ -157,14 +201,20 @@ def pairs_in_doubt(scored: ScoredPairs) -> int:
     return int(((scored.probability > 0.1) & (scored.probability < 0.9)).sum())
 
 
+def _searches(done: Done) -> int:
+    """The blocker's passes, and a last one that yields the labelled pairs."""
+    return int(done["prepare"][0].passes()) + (labels_of(done) is not None)
+
+
 def _described(
-    tables: Sequence[Table], readings: Sequence[Reading], ignore: Sequence[str]
+    tables: Sequence[Table], readings: Sequence[Reading], spec: JobSpec
 ) -> dict[str, str]:
     described = {reading.name: reading.type for reading in readings}
     for side, table in enumerate(tables):
         read = {name for reading in readings for name in reading.columns[side]}
         spare = "empty" if len(tables) == 1 else "empty, or on one side only"
+        spare = "not in the model" if spec.model else spare
         for name in (name for name in table.frame.columns if name not in read):
-            unused = "ignored" if name in (*ignore, *table.labelling) else spare
+            unused = "ignored" if name in (*spec.ignore, *table.labelling) else spare
             described[name] = "id" if name == table.id_column else unused
     return described

@@ -1,0 +1,70 @@
+"""What a saved dedupe or link model holds.
+
+The matcher and selector are kept, with how each column was read and the features' names. The
+blocker and featurizer describe one table, so they are fitted again on each.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from onefold.errors import InputError, SpecError
+from onefold.files.model import Model, blaming_model, load_model
+from onefold.files.table import Table
+from onefold.pairwise.scorer import Scorer
+from onefold.plugin.data import Feature, Records
+from onefold.plugin.registry import registry
+from onefold.plugin.stages import Featurizer
+from onefold.records.profile import Reading
+from onefold.spec import JobSpec
+from onefold.toolkit.checks import require
+
+
+def as_model(scorer: Scorer, readings: Sequence[Reading]) -> Model:
+    stages = {"selector": scorer.selector, "matcher": scorer.matcher}
+    return Model(
+        {kind: stage for kind, stage in stages.items() if stage},
+        {"readings": list(readings), "columns": scorer.columns},
+    )
+
+
+def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> Model:
+    """Load a model, and check that the tables have its columns."""
+    model = load_model(path, spec.job)
+    with blaming_model(path):
+        readings = model.facts["readings"]
+        require(readings and all(type(r) is Reading for r in readings), "it reads no column")
+        require(all(type(c) is Feature for c in model.facts["columns"]), "it has odd features")
+        for reading in readings:
+            registry().find("field_type", reading.type)
+            for table, columns in zip(tables, reading.columns, strict=True):
+                require(columns, "a field has no column")
+                _check_columns(path, spec, table, columns, reading.type)
+    return model
+
+
+def saved_scorer(path: str, model: Model, featurizer: Featurizer, records: Records) -> Scorer:
+    """The model's scorer for this table, tried on a few pairs so that a bad one fails here."""
+    with blaming_model(path):
+        scorer = Scorer(featurizer, model.stages["matcher"], tuple(model.facts["columns"]))
+        scorer = replace(scorer, selector=model.stages.get("selector"))
+        if len(pairs := records.random_pairs(16, 0)):
+            alone = scorer.score(records, pairs)
+            grouped = scorer.judge(records, pairs, np.array([0, len(pairs)]))
+            sound = alone.shape == (len(pairs),) and all(0 <= p <= 1 for p in (*alone, *grouped))
+            require(sound, "its matcher gives no probabilities")
+        for stage in model.stages.values():
+            stage.report()
+    return scorer
+
+
+def _check_columns(
+    path: str, spec: JobSpec, table: Table, columns: Sequence[str], field_type: str
+) -> None:
+    for column in columns:
+        if column not in table.frame.columns:
+            raise InputError(f"{table.name} has no column {column!r}, which the model {path} uses")
+        retyped = spec.types.get(column, field_type) != field_type
+        if retyped or column in (*spec.ignore, *table.labelling):
+            raise SpecError(f"the model {path} needs the column {column!r}, read as {field_type}")

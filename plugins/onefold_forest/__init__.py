@@ -1,0 +1,34 @@
+"""A random forest over cosine similarities, with two-stage clustering (Yang, Nie, Shen, Kou, Yu)."""
+
+from onefold import Method, hookimpl
+
+_METHOD = Method((), featurizer="cosine", matcher="forest", clusterer="core-edge")
+
+
+@hookimpl
+def onefold_featurizer() -> dict[str, str]:
+    return {"cosine": "onefold_forest.cosine:Cosine"}
+
+
+@hookimpl
+def onefold_matcher() -> dict[str, str]:
+    return {"forest": "onefold_forest.forest:Forest"}
+
+
+@hookimpl
+def onefold_clusterer() -> dict[str, str]:
+    return {
+        "core-edge": "onefold_forest.core_edge:CoreEdge",
+        "density-peaks": "onefold_forest.baselines:DensityPeaks",
+        "transitive-closure": "onefold_forest.baselines:TransitiveClosure",
+    }
+
+
+@hookimpl
+def onefold_method() -> dict[str, Method]:
+    return {"forest": _METHOD._replace(jobs=("dedupe", "link"), blocker="keys-and-text")}
+
+
+@hookimpl(specname="onefold_method")
+def onefold_authors_method() -> dict[str, Method]:
+    return {"forest": _METHOD._replace(jobs=("authors",), blocker="namesakes")}

@@ -1,0 +1,31 @@
+"""A one-class SVM with ant-colony feature selection (Lü, Cao, Zheng, Chang, Weng, Peng)."""
+
+from onefold import Method, hookimpl
+
+
+@hookimpl
+def onefold_selector() -> dict[str, str]:
+    return {"ant-features": "onefold_one_class.selector:AntFeatures"}
+
+
+@hookimpl
+def onefold_matcher() -> dict[str, str]:
+    return {
+        "one-class-svm": "onefold_one_class.matchers:OneClassSvm",
+        "svdd": "onefold_one_class.matchers:Svdd",
+        "svm": "onefold_one_class.two_class:Svm",
+    }
+
+
+@hookimpl
+def onefold_method() -> dict[str, Method]:
+    return {
+        "one-class": Method(
+            ("dedupe", "link"),
+            blocker="keys-and-text",
+            featurizer="by-type",
+            selector="ant-features",
+            matcher="one-class-svm",
+            clusterer="cluster-aware",
+        )
+    }
