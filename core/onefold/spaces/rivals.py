@@ -1,0 +1,61 @@
+"""Each pair's probability, given that an object has one partner at most and may have none.
+
+Belief propagation over partial matchings, after Williams and Lau (2014), with the number of
+partnered objects estimated along the way. Each round costs O(pairs).
+"""
+
+import numpy as np
+
+from onefold.plugin.data import Pairs
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.kernel import kernel
+
+_ROUNDS = 100
+# Products of two such ratios still fit in a float64.
+_LARGEST_LOG_RATIO = 150.0
+
+
+def weigh_rivals(
+    pairs: Pairs, log_ratios: Floats, sizes: tuple[int, int], elsewhere: float = 0.0
+) -> tuple[Floats, float]:
+    """The pairs' probabilities, and the expected number of partners among all pairs.
+
+    `elsewhere` is the mean likelihood ratio of the pairs that are not listed, which compete too.
+    """
+    ratios = np.exp(np.clip(log_ratios, -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
+    left, right = pairs.left, pairs.right - np.int32(sizes[0])
+    partners, free_right = 0.9 * min(sizes), 0.1 * sizes[1]
+    to_left, to_right = np.ones(len(ratios)), np.empty(len(ratios))
+    for _ in range(_ROUNDS):
+        # The prior odds of one more pair, were any number of pairs as likely as any other.
+        odds = (partners + 1) / ((sizes[0] - partners + 1) * (sizes[1] - partners + 1))
+        background = odds * elsewhere
+        free_left = _pass(
+            left, ratios, odds, to_left, to_right, sizes[0], 1 + background * free_right
+        )
+        free_right = _pass(
+            right, ratios, odds, to_right, to_left, sizes[1], 1 + background * free_left
+        )
+        partners = float(np.clip(sizes[1] - free_right, 0, min(sizes)))
+    pair_odds = odds * ratios * to_left * to_right
+    return pair_odds / (1 + pair_odds), partners
+
+
+@kernel
+def _pass(
+    objects: Ints, ratios: Floats, odds: float, heard: Floats, told: Floats, size: int, slack: float
+) -> float:
+    """One side tells each of its pairs the chance that the object is free of all other claims.
+
+    Returns how many of the side's objects are expected to have no partner. The strongest claim on
+    an object is summed apart, since subtracting it from a total would leave only rounding.
+    """
+    strongest, others = np.zeros(size), np.full(size, slack)
+    for pair in range(len(objects)):
+        claim, one = odds * ratios[pair] * heard[pair], objects[pair]
+        others[one] += min(claim, strongest[one])
+        strongest[one] = max(claim, strongest[one])
+    for pair in range(len(objects)):
+        claim, one = odds * ratios[pair] * heard[pair], objects[pair]
+        told[pair] = 1 / (others[one] + (strongest[one] - claim))
+    return float((1 / (others + strongest)).sum())
