@@ -1,4 +1,4 @@
-"""A random forest over cosine similarities, with two-stage clustering (Yang, Nie, Shen, Kou, Yu)."""
+"""A random forest of cosine similarities, and two-stage clustering (Yang, Nie, Shen, Kou, Yu)."""
 
 from onefold import Method, hookimpl
 

@@ -11,7 +11,7 @@ from onefold_forest.graph import GraphClusterer
 
 
 class CoreEdge(GraphClusterer):
-    """Closes the sure pairs into cores, attaches other records, then merges well-linked clusters."""
+    """Closes sure pairs into cores, attaches other records, then merges well-linked clusters."""
 
     class Options(GraphClusterer.Options):
         core: float = Option(1.0, gt=0, le=1, description="The similarity of a sure pair.")

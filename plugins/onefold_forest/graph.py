@@ -19,7 +19,7 @@ class GraphClusterer(Clusterer):
         """A label below their number for each record. The edges come most similar first."""
 
     def cluster(self, evidence: Evidence) -> Clusters:
-        """A member's confidence is its best similarity inside; a lone record's, 1 minus its best."""
+        """Confidence is a member's best similarity inside, and 1 minus a lone record's best."""
         scored, labels = evidence.scored, self.labels(self._edges(evidence), evidence.records)
         inside, outside = np.zeros((2, len(labels)))
         together = labels[scored.pairs.left] == labels[scored.pairs.right]

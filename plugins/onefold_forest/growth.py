@@ -9,7 +9,7 @@ from onefold.toolkit.kernel import kernel
 from onefold.toolkit.trees import Trees
 
 # Unknown values sort below all others, so they always take a split's low side.
-_UNKNOWN = np.float32(-1e30)
+_UNKNOWN = -1e30
 
 
 class Examples:
@@ -19,8 +19,8 @@ class Examples:
         self.columns = np.nan_to_num(np.ascontiguousarray(values.T, np.float32), nan=_UNKNOWN)
         self.matches = matches
         self.orders = np.argsort(self.columns, axis=1, kind="stable").astype(np.uint32)
-        counts = np.arange(len(matches) + 1)
-        self.n_log_n = counts * np.log2(np.maximum(counts, 1))
+        counts = np.arange(len(matches) + 1.0)
+        self.n_log_n: Floats = counts * np.log2(np.maximum(counts, 1))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ _BINS = 50
 _SMOOTHING = np.array([1, 3, 5, 6, 5, 3, 1]) / 24
 # Where duplicates make no mode of their own, only pairs this near to identical count.
 _CAUTIOUS = 0.65
-_LOWEST, _HIGHEST, _LOWEST_PEAK = 0.25, 0.75, 0.5
+_LOWEST, _HIGHEST, _LOWEST_PEAK = 0.35, 0.75, 0.5
 
 
 def valley(scores: Floats) -> float:

@@ -62,7 +62,7 @@ class OneClassSvm(Matcher):
     def _non_duplicates(self, training: Training) -> Floats:
         wanted, values, labels = self.options.examples, training.features.values, training.labels
         rows = np.empty(0, int) if labels is None else np.flatnonzero(labels == 0)
-        labelled = values[np.random.default_rng(self.seed).permutation(rows)[:wanted]]
+        labelled: Floats = values[np.random.default_rng(self.seed).permutation(rows)[:wanted]]
         if len(labelled) == wanted:
             return labelled
         drawn = training.featurize(training.records.random_pairs(wanted - len(labelled), self.seed))

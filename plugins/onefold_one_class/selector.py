@@ -47,7 +47,7 @@ class AntFeatures(Selector):
         best = max(map(_f1, front), default=0)
         good = [solution for solution in front if _f1(solution) >= best - options.slack]
         # With no duplicate to score on, nothing speaks against any feature.
-        kept = np.arange(len(names))
+        kept: Ints = np.arange(len(names))
         if best > 0:
             kept = min(good, key=lambda solution: (len(solution.path), -_f1(solution))).items
         self.kept = [names[i] for i in kept]

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files.content import name_of
 from onefold.files.read import read_table
 from onefold.files.table import Table
 from onefold.plugin.data import Pairs
@@ -92,7 +93,7 @@ def read_labels(
     source: Any, name: str, tables: Sequence[Table], matches_needed: bool = True
 ) -> Labels:
     """Read `id,entity` or `left_id,right_id,match`. A row with no answer is skipped."""
-    frame = _read(source, name)
+    frame, name = _read(source, name), name_of(name)
     split = len(tables[0].frame) if len(tables) == 2 else None
     id_names = ["id", *(_plain(table.id_column) for table in tables if table.id_column)]
     id_column = next((column for column in id_names if column in frame.columns), None)
@@ -113,7 +114,7 @@ def read_labels(
 
 def read_pairs(source: Any, name: str, tables: Sequence[Table]) -> tuple[Ints, Ints]:
     """The rows that `left_id` and `right_id` name, in the file's order."""
-    frame = _read(source, name)
+    frame, name = _read(source, name), name_of(name)
     if not {"leftid", "rightid"} <= set(frame.columns):
         raise InputError(f"{name} needs the columns left_id,right_id")
     return _pair_rows(frame, name, tables)
@@ -122,7 +123,7 @@ def read_pairs(source: Any, name: str, tables: Sequence[Table]) -> tuple[Ints, I
 def _read(source: Any, name: str) -> pl.DataFrame:
     frame = read_table(source, name)
     if len(frame) > MOST_ROWS:
-        raise InputError(f"{name} has {len(frame):,} rows, and the limit is {MOST_ROWS:,}")
+        raise InputError(f"{name_of(name)} has {len(frame):,} rows, and the limit is {MOST_ROWS:,}")
     columns = {_plain(column.name): column for column in reversed(frame.get_columns())}
     return pl.DataFrame(columns)
 

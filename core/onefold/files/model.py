@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ import polars as pl
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from onefold.errors import InputError, OnefoldError, OutputError, SpecError
+from onefold.files.content import read_content
+from onefold.files.failures import reported
+from onefold.files.location import Location, shown
 from onefold.files.write import replacing
 from onefold.pipeline.plan import Plan
 from onefold.plugin.registry import STAGE_KINDS, registry
@@ -145,10 +149,9 @@ def blaming_model(path: str) -> Iterator[None]:
 
 @contextmanager
 def _opened(path: str) -> Iterator[zipfile.ZipFile]:
-    try:
-        file = open(path, "rb")  # noqa: PTH123, SIM115
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    with reported(InputError, f"cannot read {shown(path)}"):
+        remote = Location.parse(path).kind == "s3"
+        file = io.BytesIO(read_content(path).data) if remote else Path(path).open("rb")  # noqa: SIM115
     with file, blaming_model(path), zipfile.ZipFile(file) as archive:
         if problem := _too_large({info.filename: info.file_size for info in archive.infolist()}):
             raise InputError(f"cannot load {path}: {problem}")

@@ -21,7 +21,7 @@ from onefold.plugin.stages import Stage
 from onefold.plugin.state import Stored
 from onefold.records.assemble import assemble
 from onefold.records.encode import encode
-from onefold.records.profile import Reading, cells, field_types, profile
+from onefold.records.profile import Reading, cells, columns_named, field_types, profile
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Ints
 
@@ -80,10 +80,12 @@ class PairJob(Job):
         scorer = scorer_of(done)
         stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
         reports = {kind: stage.report() for kind, stage in stages.items() if stage}
+        notes = [note for table in done["read"][0].tables for note in table.notes]
+        notes += [note for report in reports.values() for note in report.pop("notes", ())]
         return {
             "columns": done["read"][0].columns,
             "counts": counts | {"pairs compared": sum(count for _, count in done["score"])},
-            "notes": [note for report in reports.values() for note in report.pop("notes", ())],
+            "notes": notes,
             "stages": self.plan.provenance(),
             "reports": {kind: report for kind, report in reports.items() if report},
         }
@@ -210,11 +212,12 @@ def _described(
     tables: Sequence[Table], readings: Sequence[Reading], spec: JobSpec
 ) -> dict[str, str]:
     described = {reading.name: reading.type for reading in readings}
+    ignored = [name for wanted in spec.ignore for name in columns_named(wanted, tables)]
     for side, table in enumerate(tables):
         read = {name for reading in readings for name in reading.columns[side]}
         spare = "empty" if len(tables) == 1 else "empty, or on one side only"
         spare = "not in the model" if spec.model else spare
         for name in (name for name in table.frame.columns if name not in read):
-            unused = "ignored" if name in (*spec.ignore, *table.labelling) else spare
+            unused = "ignored" if name in (*ignored, *table.labelling) else spare
             described[name] = "id" if name == table.id_column else unused
     return described

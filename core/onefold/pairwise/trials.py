@@ -51,7 +51,7 @@ def subset_score(plan: Plan, training: Training, stand_ins: Features | None = No
         if stand_ins is not None:
             wanted = max(len(classes[1]), _FEWEST_LABELS)
             return _Trials(plan, fitted, classes[0], stand_ins.values, wanted, random).score
-    return _Trials(plan, fitted, *classes, len(classes[1]), random).score
+    return _Trials(plan, fitted, classes[0], classes[1], len(classes[1]), random).score
 
 
 class _Trials:
@@ -95,7 +95,7 @@ def _alternate(labels: Ints, random: np.random.Generator) -> Flags:
 
 
 def _sample(training: Training, allowed: Flags, random: np.random.Generator) -> Training:
-    """A few of the pairs: unlabelled ones, and labelled ones with both classes kept in proportion."""
+    """A few unlabelled pairs, and a few labelled ones with the classes in proportion."""
     labels = np.full(len(allowed), -1) if training.labels is None else training.labels
     groups = [np.flatnonzero(allowed & (labels == answer)) for answer in (-1, 0, 1)]
     share = _LABELLED / max(len(groups[1]) + len(groups[2]), 1)

@@ -126,7 +126,7 @@ def _polished(
     visited: set[frozenset[int]] = set()
     while fresh := [s for s in front if frozenset(s.path) not in visited]:
         visited.add(frozenset(fresh[0].path))
-        found = []
+        found: list[Solution] = []
         for path in _neighbours(fresh[0].path, items):
             if len(tried.seen) >= budget:
                 return pareto_front([*front, *found])

@@ -75,8 +75,8 @@ class Boosting:
     def _tree(self, bins: Ints, edges: Floats, slopes: Floats, rows: Ints, columns: Ints) -> Trees:
         tree = Trees.blank(bins.shape[1], 2 << self.depth)
         shape = (tree.child, tree.feature, tree.threshold, tree.unknown_high, tree.value)
-        limits = (self.depth, float(self.ridge), float(self.least))
-        nodes = _grow(bins, edges, slopes, rows, columns.astype(np.uint32), *limits, *shape)
+        ridge, least, columns = float(self.ridge), float(self.least), columns.astype(np.uint32)
+        nodes = _grow(bins, edges, slopes, rows, columns, self.depth, ridge, least, *shape)
         tree.value[:] *= self.rate
         return tree.first(nodes)
 

@@ -55,15 +55,16 @@ class Terms(Stored):
         The text -1 is an empty one.
         """
         sums = np.zeros((3, len(left)), np.float32)
-        ends = (np.ascontiguousarray(end, np.int32) for end in (left, right))
-        _overlaps(self.offsets, self.terms, self.weights, *ends, sums)
+        one, other = (np.ascontiguousarray(end, np.int32) for end in (left, right))
+        _overlaps(self.offsets, self.terms, self.weights, one, other, sums)
         return sums
 
     def cosines(self, left: Ints, right: Ints) -> Floats:
         """NaN where either text has no term."""
         shared, one, other = self.overlaps(left, right)
         with np.errstate(invalid="ignore"):
-            return np.minimum(shared / np.sqrt(one * other), 1)
+            cosines: Floats = np.minimum(shared / np.sqrt(one * other), 1)
+        return cosines
 
 
 @kernel

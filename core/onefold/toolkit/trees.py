@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Trees(Stored):
     @classmethod
     def blank(cls, width: int, nodes: int) -> Self:
         """One tree with room for some nodes, for a kernel to fill."""
-        types = (np.int32, np.int32, np.float32, np.bool_, np.float32)
+        types: tuple[Any, ...] = (np.int32, np.int32, np.float32, np.bool_, np.float32)
         return cls(width, np.zeros(1, np.int32), *(np.zeros(nodes, dtype) for dtype in types))
 
     @classmethod
@@ -47,7 +47,7 @@ class Trees(Stored):
 
     def first(self, nodes: int) -> "Trees":
         """A copy without the nodes from this one on."""
-        arrays = (array[:nodes].copy() for array in _arrays(self)[1:])
+        arrays: list[Any] = [array[:nodes].copy() for array in _arrays(self)[1:]]
         return Trees(self.width, self.roots[self.roots < nodes], *arrays)
 
     def total(self, values: Floats) -> Floats:
