@@ -84,7 +84,10 @@ def _stored(location: Location, name: str) -> bytes:
         return sys.stdin.buffer.read()
     if location.kind == "s3":
         store = s3()
-        limits.check_size(store.size(location.path), name)
+        try:
+            limits.check_size(store.size(location.path), name)
+        except FileNotFoundError as error:
+            raise InputError(f"cannot read {name}: there is no such object") from error
         return bytes(store.cat_file(location.path))
     if location.kind in ("unknown", "postgresql"):
         raise InputError(f"cannot read {name}: it is not a file or an s3:// URL")

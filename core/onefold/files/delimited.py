@@ -68,7 +68,7 @@ def _regular(data: bytes, tabs: bool, name: str, notes: list[str]) -> pl.DataFra
         )
     except (pl.exceptions.PolarsError, InputError):
         return None
-    if _has_blank_row(frame):
+    if frame.width != width or _has_blank_row(frame):
         return None
     limits.check_rows(len(frame) - 1, name)
     if len(frame) > most or not _is_exact(data, frame, dialect.separator):
@@ -81,9 +81,10 @@ def _is_exact(data: bytes, frame: pl.DataFrame, separator: str) -> bool:
     """Whether the frame accounts for the data, with no row padded and no quote misplaced."""
     rows, width = frame.shape
     if width > 1 and b'"' not in data:
-        end = 1 + (b"\r" in data)
-        spare = len(data) - _total(frame, pl.all().str.len_bytes()) - rows * (width - 1 + end)
-        if spare == 3 * data.startswith(_BOM) - end * (not data.endswith(b"\n")):
+        ends = rows - (not data.endswith(b"\n"))
+        returns = data.count(b"\r") if b"\r" in data else 0
+        marks = 3 * data.startswith(_BOM) + rows * (width - 1) + ends + returns
+        if returns in (0, ends) and marks + _total(frame, pl.all().str.len_bytes()) == len(data):
             return True
     mark = f"\\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)'
@@ -113,29 +114,34 @@ def _dialect(data: bytes, tabs: bool) -> _Dialect:
     if declared := re.match(rb'(?:\xef\xbb\xbf)?"?sep=([\t!#-~])"?[\r\n]', data, re.IGNORECASE):
         return _Dialect(declared[1].decode())
     order = "\t" + _SEPARATORS if tabs else _SEPARATORS
-    separator = max(order, key=lambda mark: _fit(_head_rows(data, _Dialect(mark))))
-    rows = [row.cells for row in _head_rows(data, _Dialect(separator)) if len(row.cells) > 1]
-    starts = [cell[0] for cells in rows[:2] for cell in cells[1:] if cell]
-    return _Dialect(separator, bool(starts) and set(starts) == {" "})
+    return max(
+        (_with_spacing(data, mark) for mark in order), key=lambda d: _fit(_head_rows(data, d))
+    )
+
+
+def _with_spacing(data: bytes, separator: str) -> _Dialect:
+    rows = _head_rows(data, _Dialect(separator), count=10)
+    split = [row for row in rows if len(row.cells) > 1][:2]
+    starts = [cell[0] for row in split for cell in row.cells[1:] if cell]
+    # Right under a lone name, "Lee, Ann" is more likely one cell than a header under a title.
+    listed = bool(split) and split[0].number == rows[0].number + 1
+    return _Dialect(separator, not listed and starts.count(" ") > 0.7 * len(starts))
 
 
 def _fit(rows: list[Row]) -> tuple[int, int]:
     widths = Counter(len(row.cells) for row in rows)
-    counts = [(count, width) for width, count in widths.items() if width > 1]
-    if not counts:
-        return 0, 0
-    # Lists inside a cell have no separator in the header, and few rows hold one.
-    count, width = max(counts)
-    return (count if len(rows[0].cells) > 1 or 2 * count > len(rows) else 0), width
+    count, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+    # A mark that only some cells of a single column hold is no separator.
+    return (count, width) if count and (len(rows[0].cells) > 1 or 2 * count > len(rows)) else (0, 0)
 
 
-def _head_rows(data: bytes, dialect: _Dialect) -> list[Row]:
+def _head_rows(data: bytes, dialect: _Dialect, count: int = SAMPLED_ROWS) -> list[Row]:
     """The first rows, loosely: they may be cut short, and in any encoding that extends ASCII."""
     head = _lines(data[:_HEAD], errors="replace")
     reader = csv.reader(head, delimiter=dialect.separator, skipinitialspace=dialect.spaced)
     rows, number = [], 1
     with suppress(csv.Error):
-        for cells in islice(reader, SAMPLED_ROWS):
+        for cells in islice(reader, count):
             rows.append(Row(number, cells))
             number = reader.line_num + 1
     return [row for row in rows if not row.blank]

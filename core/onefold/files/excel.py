@@ -4,6 +4,7 @@ import datetime as dt
 import io
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from typing import IO, Any
 
 import polars as pl
@@ -17,7 +18,9 @@ from onefold.files.header import Row
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 # Excel keeps 15 digits of a number.
 _EXACT_BELOW = 10**15
-_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^>/])?>"""
+_FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^>/])?>\s*<[^/]"""
+# Past column Z or row 999,999. Nearer cells cannot span too many.
+_FAR_CELL = r"""\sr=["'](?:[A-Za-z]{2}|[A-Za-z]\d{7})"""
 
 
 def read_sheet(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFrame:
@@ -27,9 +30,7 @@ def read_sheet(content: Content, sheet: str | None, notes: list[str]) -> pl.Data
         for member in content.members():
             _check_extent(member.data, content)
     with CalamineWorkbook.from_filelike(io.BytesIO(content.data)) as book:
-        chosen = _chosen(book, sheet, content.name)
-        limits.check_rows(chosen.height - 100, content.name)
-        return table_of(_rows(chosen), content.name, "row", notes)
+        return table_of(_rows(_chosen(book, sheet, content.name)), content.name, "row", notes)
 
 
 def write_sheet(frame: pl.DataFrame, title: str, file: IO[bytes]) -> None:
@@ -88,8 +89,10 @@ def _check_extent(xml: bytes, book: Content) -> None:
     """calamine allocates the whole rectangle around a sheet's cells, however few they are."""
     if b"sheetData" not in xml:
         return
-    cells = pl.Series([xml]).cast(pl.String).str.extract_all(_FILLED_CELL).explode().drop_nulls()
-    if len(cells):
+    text = pl.Series([xml]).cast(pl.String)
+    if not text.str.contains(_FAR_CELL)[0]:
+        return
+    if len(cells := text.str.extract_all(_FILLED_CELL).explode().drop_nulls()):
         letters = cells.str.extract(r"""\sr=["']([A-Za-z]+)""").unique()
         rows = cells.str.extract(r"""\sr=["'][A-Za-z]+(\d+)""").cast(pl.Int64).sort()[-1]
         limits.check_cells(rows, max(map(_column_number, letters)), len(book.data), book.name)
@@ -102,15 +105,16 @@ def _column_number(letters: str) -> int:
 def _chosen(book: Any, wanted: str | None, name: str) -> Any:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
+    load = partial(book.get_sheet_by_name, load_merged_cells=False)
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is not None:
         for sheet in sheets:
             if sheet.name.casefold() == wanted.casefold():
-                return book.get_sheet_by_name(sheet.name)
+                return load(sheet.name)
         known = ", ".join(sheet.name for sheet in sheets)
         raise InputError(f"{name}: there is no such sheet (there are: {known})")
     visible = (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
-    filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    filled = [sheet for sheet in map(load, visible) if sheet.height]
     if not filled:
         raise InputError(f"{name} is empty")
     if len(filled) > 1:

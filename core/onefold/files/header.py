@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import polars as pl
+
 from onefold.errors import InputError
+from onefold.toolkit.text import fold
 
 SAMPLED_ROWS = 100
 _DEEPEST_HEADER = 40
 # What cells hold and column names do not: an address, a date, a phone or a long or decimal number.
 _VALUE = re.compile(r"\S+@\S+\.\w+|[-+(]?(?=.*[-./\d]{5}|\d+[.,]\d)\d[-\d ().,/:TZe]*")
+_ID = re.compile(r" *((left|right)[ _]?)?id *", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+($€£]?\d")
 
 
@@ -40,7 +44,7 @@ def find_header(rows: Sequence[Row], name: str, unit: str) -> int:
     needed = used - {min(used)} if len(used) > 1 else used
     full = next((i for i, places in enumerate(filled) if places >= needed), 0)
     most = next((i for i, places in enumerate(filled) if 2 * len(places) > len(used)), 0)
-    for place in (full, min(most, full)):
+    for place in (_set_apart_with_id(rows), full, min(most, full)):
         if place and _heads_table(rows, place):
             return place
     if full and most and not _evidence(rows, most)[1] and not _evidence(rows, 0)[0]:
@@ -61,7 +65,21 @@ def _used_columns(rows: Sequence[Row]) -> set[int]:
     return {place for row in rows for place in row.filled() if place < width} or {0}
 
 
+def _set_apart_with_id(rows: Sequence[Row]) -> int:
+    """Over a narrow table a title can be as wide as the header, so only an id gives it away."""
+    with_id = (i for i, row in enumerate(rows[:10]) if any(map(_ID.fullmatch, row.cells[:50])))
+    place = next(with_id, 0)
+    # "ID" is also Idaho and Indonesia, so a row of data must follow that has a digit there.
+    if not place or place + 1 == len(rows) or rows[place].number == rows[place - 1].number + 1:
+        return 0
+    pairs = zip(rows[place].cells, rows[place + 1].cells, strict=False)
+    return place * any(bool(_ID.fullmatch(a) and re.search(r"\d", b)) for a, b in pairs)
+
+
 def _heads_table(rows: Sequence[Row], place: int) -> bool:
+    # "n/a" stands out from a column of numbers too.
+    if fold(pl.Series([rows[place].cells[i] for i in rows[place].filled()])).has_nulls():
+        return False
     unlike, alike = _evidence(rows, place)
     titles = all(len(row.filled()) == 1 for row in rows[:place])
     after_gap = rows[place].number > rows[place - 1].number + 1
@@ -81,7 +99,7 @@ def _evidence(rows: Sequence[Row], place: int) -> tuple[bool, bool]:
             unlike |= not _is_value(cell)
         else:
             alike |= cell in below and len(below) > 1
-        unlike |= cell.lower() == "id"
+        unlike |= bool(_ID.fullmatch(cell) and re.search(r"\d", "".join(below)))
     return unlike, alike
 
 

@@ -82,6 +82,9 @@ def _common_type(values: Sequence[Any], depth: int, name: str) -> Any:
         if float in kinds:
             return pl.Float64 if largest <= _WHOLE_IN_FLOAT else None
         return pl.Int64 if largest < 2**63 else None
+    if len(kinds) == 1 and not kinds & {list, dict}:
+        dtype = pl.Series(values, strict=False).dtype
+        return None if dtype == pl.Object else dtype
     lists = [value for value in values if type(value) is list]
     dicts = [value for value in values if type(value) is dict]
     if kinds == {list}:

@@ -46,7 +46,7 @@ def read(location: Location, name: str, notes: list[str]) -> pl.DataFrame:
                 text.write(block)
                 limits.check_size(text.tell(), name)
         kinds = [getattr(database.adapters.types.get(f.type_code), "name", "") for f in fields]
-    frame = pl.read_csv(text, has_header=False, infer_schema=False)[1:]
+    frame = pl.read_csv(text.getvalue(), has_header=False, infer_schema=False)[1:]
     typed = pl.DataFrame([_typed(c, kind) for c, kind in zip(frame, kinds, strict=True)])
     return renamed(typed, [field.name for field in fields], name, notes)
 

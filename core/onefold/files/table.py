@@ -148,7 +148,7 @@ def _spelled_alike(tables: Sequence[Table]) -> list[Table]:
     first_id = next((table.id_column for table in tables if table.id_column), None)
     alike = []
     for table in tables:
-        own, changes = set(table.frame.columns), {}
+        own, changes = set(table.frame.columns), dict[str, str]()
         for column in table.frame.columns:
             first = spellings.setdefault(plain(column), column)
             first = first_id if first_id and column == table.id_column else first
