@@ -11,8 +11,11 @@ from onefold.plugin.hooks import Command, Method, hookimpl
 
 if TYPE_CHECKING:
     from onefold.evaluation import evaluate
+    from onefold.jobs.align import align
+    from onefold.jobs.authors import authors
     from onefold.jobs.dedupe import dedupe
     from onefold.jobs.link import link
+    from onefold.jobs.sources import sources
     from onefold.pipeline.local import run
     from onefold.pipeline.result import Result
     from onefold.spec import JobSpec
@@ -27,20 +30,26 @@ __all__ = [
     "PluginError",
     "Result",
     "SpecError",
+    "align",
+    "authors",
     "dedupe",
     "evaluate",
     "hookimpl",
     "link",
     "run",
+    "sources",
 ]
 
 _HOMES = {
     "JobSpec": "onefold.spec",
     "Result": "onefold.pipeline.result",
+    "align": "onefold.jobs.align",
+    "authors": "onefold.jobs.authors",
     "dedupe": "onefold.jobs.dedupe",
     "evaluate": "onefold.evaluation",
     "link": "onefold.jobs.link",
     "run": "onefold.pipeline.local",
+    "sources": "onefold.jobs.sources",
 }
 
 

@@ -37,6 +37,15 @@ class JobSpec(BaseModel):
         Field("auto", description="For links: how many left rows go with how many right rows.")
     )
 
+    labels: Annotated[str | None, READS] = Field(
+        None, description="Known answers: id,entity or left_id,right_id,match."
+    )
+    pairs: Annotated[str | None, READS] = Field(None, description="For links: score just these.")
+    anchors: Annotated[str | None, READS] = Field(None, description="For align: known pairs.")
+    top: int | None = Field(None, ge=1, le=100, description="For align: candidates per object.")
+    model: Annotated[str | None, READS] = Field(None, description="A saved model to apply.")
+    save_model: Annotated[str | None, WRITES] = Field(None, description="Where to save the model.")
+
     seed: int = Field(0, ge=0, lt=2**32)
     threads: int | None = Field(None, ge=1, le=1024, description="All cores unless given.")
 

@@ -1,0 +1,67 @@
+"""The default method: no settings and no labels."""
+
+from onefold import Method, hookimpl
+
+_TYPES = {
+    "address": "places:Address",
+    "amount": "numbers:Amount",
+    "birth-date": "dates:BirthDate",
+    "bookkeeping": "codes:Bookkeeping",
+    "category": "texts:Category",
+    "code": "codes:Code",
+    "company": "texts:Company",
+    "coordinate": "places:Coordinate",
+    "date": "dates:Date",
+    "email": "contacts:Email",
+    "given-name": "names:GivenName",
+    "long-text": "texts:LongText",
+    "name-suffix": "names:NameSuffix",
+    "number": "numbers:Number",
+    "person-name": "names:PersonName",
+    "phone": "contacts:Phone",
+    "place": "places:Place",
+    "postcode": "places:Postcode",
+    "surname": "names:Surname",
+    "text": "texts:Text",
+    "title": "texts:Title",
+    "year": "dates:Year",
+}
+
+
+@hookimpl
+def onefold_field_type() -> dict[str, str]:
+    return {name: f"onefold_auto.types.{target}" for name, target in _TYPES.items()}
+
+
+@hookimpl
+def onefold_blocker() -> dict[str, str]:
+    return {"keys-and-text": "onefold_auto.blocker:KeysAndText"}
+
+
+@hookimpl
+def onefold_featurizer() -> dict[str, str]:
+    return {"by-type": "onefold_auto.featurizer:ByType"}
+
+
+@hookimpl
+def onefold_matcher() -> dict[str, str]:
+    return {"self-taught": "onefold_auto.matcher:SelfTaught"}
+
+
+@hookimpl
+def onefold_clusterer() -> dict[str, str]:
+    return {"cluster-aware": "onefold_auto.clusterer:ClusterAware"}
+
+
+@hookimpl
+def onefold_method() -> dict[str, Method]:
+    return {
+        "auto": Method(
+            ("dedupe", "link"),
+            blocker="keys-and-text",
+            featurizer="by-type",
+            matcher="self-taught",
+            clusterer="cluster-aware",
+            with_labels={"featurizer": "by-type-and-words", "matcher": "supervised"},
+        )
+    }

@@ -4,7 +4,6 @@ import json
 import os
 import tomllib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -29,6 +28,12 @@ _PARTICULAR = {
         "KIND",
         "one-to-one, one-to-many, many-to-one or many-to-many. Inferred unless given.",
     ),
+    "labels": _option("--labels", "FILE", "Known answers: id,entity or left_id,right_id,match."),
+    "pairs": _option("--pairs", "FILE", "Score just these left_id,right_id pairs."),
+    "anchors": _option("--anchors", "FILE", "The known left_id,right_id pairs."),
+    "top": _option("--top", "K", "List K ranked candidates for each left object.", type=int),
+    "model": _option("--model", "FILE", "Apply a saved model instead of learning."),
+    "save_model": _option("--save-model", "FILE", "Save what was learned."),
 }
 
 _COMMON = [
@@ -68,10 +73,13 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
 
 
 def _read_spec(path: str) -> dict[str, Any]:
+    from onefold.files.content import read_content
+
+    content = read_content(path)
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError, RecursionError) as error:
-        raise SpecError(f"cannot read the spec {path}: {error}") from error
+        return tomllib.loads(content.text())
+    except (ValueError, RecursionError) as error:
+        raise SpecError(f"cannot read the spec {content.name}: {error}") from error
 
 
 def _split(text: str, mark: str, form: str) -> tuple[str, str]:

@@ -29,19 +29,38 @@ class JobKind(NamedTuple):
 
 
 _COLUMNS = ("id", "ignore", "types")
+_MODELS = ("model", "save_model")
 
 KINDS = {
     "dedupe": JobKind(
         "Find the rows that are the same thing.",
         "onefold.jobs.dedupe:Dedupe",
         ("INPUT...",),
-        _COLUMNS,
+        (*_COLUMNS, "labels", *_MODELS),
     ),
     "link": JobKind(
         "Pair the rows of two tables that are the same thing.",
         "onefold.jobs.link:Link",
         ("LEFT", "RIGHT"),
-        (*_COLUMNS, "cardinality"),
+        (*_COLUMNS, "cardinality", "labels", "pairs", *_MODELS),
+    ),
+    "authors": JobKind(
+        "Split the papers of each author name into people.",
+        "onefold.jobs.authors:Authors",
+        ("PAPERS",),
+        ("id", "labels", *_MODELS),
+    ),
+    "sources": JobKind(
+        "Group search forms by subject.",
+        "onefold.jobs.sources:Sources",
+        ("INPUT...",),
+        _MODELS,
+    ),
+    "align": JobKind(
+        "Pair objects from two collections that share no attribute.",
+        "onefold.jobs.align:Align",
+        ("LEFT", "RIGHT"),
+        ("id", "ignore", "anchors", "top", *_MODELS),
     ),
 }
 

@@ -36,6 +36,10 @@ class Job(ABC):
     wants: ClassVar[str]
 
     def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
+        if spec.model:
+            from onefold.files.model import with_saved_stages
+
+            spec = with_saved_stages(spec)
         self.spec = spec
         self.attached = attached or {}
         self.plan = plan_for(spec)

@@ -55,7 +55,8 @@ class Plan:
 def stage_names(spec: JobSpec) -> dict[str, str]:
     """The method's stages with the spec's overrides, in pipeline order. Imports no stage."""
     method = registry().method(spec.method, spec.job)
-    chosen = {kind: getattr(spec, kind) or getattr(method, kind) for kind in STAGE_KINDS}
+    preset = method._asdict() | dict(method.with_labels if spec.labels else {})
+    chosen = {kind: getattr(spec, kind) or preset[kind] for kind in STAGE_KINDS}
     return {kind: name for kind, name in chosen.items() if name}
 
 

@@ -15,7 +15,11 @@ Offers = Mapping[str, str]
 
 
 class Method(NamedTuple):
-    """A named preset of stages for some jobs. `options` is keyed by the kind of stage."""
+    """A named preset of stages for some jobs.
+
+    `options` is keyed by the kind of stage, and so is `with_labels`, which names the stages to use
+    instead when the job has labels.
+    """
 
     jobs: tuple[str, ...]
     blocker: str | None = None
@@ -24,6 +28,7 @@ class Method(NamedTuple):
     matcher: str | None = None
     clusterer: str | None = None
     options: Mapping[str, Mapping[str, object]] = {}
+    with_labels: Mapping[str, str] = {}
 
 
 class Command(NamedTuple):

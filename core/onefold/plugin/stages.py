@@ -17,8 +17,6 @@ from onefold.toolkit.arrays import Floats, Ints
 
 # The precision and recall that the job's matcher reaches with only these feature columns.
 SubsetScore = Callable[[Ints], tuple[float, float]]
-# Marks an option that names a pretrained model, which a service loads only if its operator allows.
-PRETRAINED = "pretrained"
 
 
 class StageOptions(BaseModel):
@@ -82,10 +80,16 @@ class Selector(Stage):
     def select(self, training: Training, score: SubsetScore) -> Ints:
         """The numbers of the feature columns to keep."""
 
+    def stand_ins(self, training: Training) -> Features | None:
+        """Made-up matches to score the subsets on, when no match is labelled."""
+        return None
+
 
 class Matcher(Stage):
     needs = frozenset({"pair features"})
     gives = frozenset({"probabilities"})
+    # It learns from non-matches alone, so its labels need hold no match.
+    one_class: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, training: Training) -> None: ...

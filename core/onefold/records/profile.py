@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from onefold.errors import InputError
-from onefold.files.table import Table, no_such_column
+from onefold.files.table import Table, find_column, no_such_column
 from onefold.plugin.fields import Column, FieldType
 from onefold.plugin.registry import registry
 from onefold.plugin.state import Stored
@@ -39,10 +39,8 @@ def profile(
     tables: Sequence[Table], ignore: Sequence[str], types: Mapping[str, str]
 ) -> list[Reading]:
     """A reading for each filled column or, with two tables, for each pairing of columns."""
-    for column in (*ignore, *types):
-        if not any(column in table.frame.columns for table in tables):
-            known = [name for table in tables for name in table.frame.columns]
-            raise no_such_column(column, " and ".join(table.name for table in tables), known)
+    ignore = [name for wanted in ignore for name in columns_named(wanted, tables)]
+    types = {name: kind for key, kind in types.items() for name in columns_named(key, tables)}
     samples = [_sample(table, ignore) for table in tables]
     kinds = field_types()
 
@@ -57,6 +55,15 @@ def profile(
     else:
         matches = pair_columns(samples[0], samples[1], type_of)
     return [Reading(match, type_of(match)) for match in matches]
+
+
+def columns_named(wanted: str, tables: Sequence[Table]) -> list[str]:
+    """How the tables that have a column spell its name."""
+    found = [name for table in tables if (name := find_column(wanted, table.frame.columns))]
+    if not found:
+        known = [name for table in tables for name in table.frame.columns]
+        raise no_such_column(wanted, " and ".join(table.name for table in tables), known)
+    return found
 
 
 def cells(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:

@@ -1,0 +1,165 @@
+"""Finds candidates in time linear in the records, however skewed their values are."""
+
+from itertools import combinations
+
+import numpy as np
+from pydantic import Field as Option
+
+from onefold.plugin.data import Pairs, Records
+from onefold.plugin.stages import Blocker, StageOptions
+from onefold.toolkit.arrays import Ints
+from onefold.toolkit.dictionary import dictionary
+from onefold.toolkit.kernel import kernel
+from onefold_auto.layout import Part, lay_out, names_of
+from onefold_auto.things.retrieval import Index
+from onefold_auto.things.words import bags_of, is_wordy
+from onefold_auto.types.texts import LongText
+
+_MOST_KEYS = 12
+_MOST_PASSES = 48
+_QUERIES_PER_PASS = 10_000
+# Work that any table may spend, so that small ones are searched more widely.
+_FREE_PAIRS = 300_000
+_FREE_POSTINGS = 100_000_000
+
+
+class KeysAndText(Blocker):
+    """Records that share a telling key or pair of keys and, for things, nearest neighbours by text.
+
+    A key is a field's value, or a coarser form of it. It is telling if few records share it.
+    """
+
+    class Options(StageOptions):
+        neighbours: int = Option(10, ge=1, le=200, description="Nearest records by text, for each.")
+        window: int = Option(6, ge=1, le=200, description="Records paired with each, per key.")
+
+    def fit(self, records: Records) -> None:
+        parts = lay_out(records)
+        wordy = [part for part in parts if is_wordy(part.field)]
+        self.index, self.queries = None, []
+        if any(part.role == "title" for part in parts):
+            weights = np.array([_text_weight(part) for part in wordy], np.float32)
+            self.index = Index(bags_of([part.field for part in wordy]), weights)
+            sides = [0, len(records)] if records.split is None else [0, records.split, len(records)]
+            cuts = sorted({*sides, *range(0, len(records), _QUERIES_PER_PASS)})
+            self.queries = list(zip(cuts, cuts[1:], strict=False))
+            parts = [part for part in parts if part.role in ("title", "own", "home")]
+        self.keys, self.plans = _plans(parts, len(records))
+
+    def passes(self) -> int:
+        return len(self.queries) + len(self.plans)
+
+    def candidates(self, records: Records, index: int) -> Pairs:
+        if self.index is not None and index < len(self.queries):
+            queries, among = range(*self.queries[index]), range(len(records))
+            if records.split is not None:
+                among = (
+                    among[records.split :]
+                    if queries.start < records.split
+                    else among[: records.split]
+                )
+            budget = min(max(_FREE_POSTINGS // len(records), 400), 5000)
+            return self.index.nearest(queries, among, self.options.neighbours, budget)
+        one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
+        return _sharing(one, other, records, self.options.window)
+
+
+def _text_weight(part: Part) -> float:
+    if part.role in ("title", "own"):
+        return 1
+    return 0.4 if isinstance(part.field.type, LongText) else 0.7
+
+
+def _crowd(size: int) -> float:
+    """How many records may share a key that is still worth following."""
+    return max(8, _FREE_PAIRS / size)
+
+
+def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, int]]]:
+    """The keys, and the pairs of them to search by. A key paired with itself stands alone."""
+    keys: list[tuple[Part, Ints]] = [(part, part.field.codes) for part in parts]
+    keys = sorted(keys, key=lambda key: _sharers(key[1]) / _filled(key[1]) ** 2)[:_MOST_KEYS]
+    fine = len(keys)
+    for part in parts:
+        for coarse in part.field.type.keys(part.field.values):
+            keys.append((part, np.append(dictionary(coarse)[1], np.int32(-1))[part.field.codes]))
+    sharers = [_sharers(codes) for _, codes in keys]
+    alone = [i for i in range(fine) if sharers[i] <= _crowd(size)]
+    joint = [
+        (sharers[i] * sharers[j] / size, (i, j))
+        for i, j in combinations(range(len(keys)), 2)
+        # A key that few share finds all that it could find with another.
+        if min(sharers[i], sharers[j]) > 3 and i < fine
+        if keys[i][0] is not keys[j][0] and not keys[i][0].role == keys[j][0].role == "area"
+    ]
+    telling = [plan for chance, plan in sorted(joint) if chance <= _crowd(size) / 16]
+    plans = [*((i, i) for i in alone), *telling][:_MOST_PASSES]
+    columns = [codes for _, codes in keys]
+    if names := names_of(parts):
+        given, family = (part.field.codes for part in names)
+        plans.append((len(columns), len(columns) + 1))
+        columns += [np.minimum(given, family), np.maximum(given, family)]
+    return columns, plans
+
+
+def _filled(codes: Ints) -> float:
+    return max(np.count_nonzero(codes >= 0) / len(codes), 1e-9)
+
+
+def _sharers(codes: Ints) -> float:
+    """How many records hold a typical record's value. One crowded value does not sway it."""
+    counts = np.bincount(codes + 1)[1:]
+    counts = np.delete(counts, counts.argmax()) if len(counts) > 20 else counts
+    records_by_count = np.bincount(counts, minlength=2)
+    running = np.cumsum(records_by_count * np.arange(len(records_by_count)))
+    return max(float(np.searchsorted(running, running[-1] / 2)), 1)
+
+
+def _sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
+    bits = len(records).bit_length()
+    entries = np.empty(len(records), np.uint64)
+    entries = entries[: _entries(one, other, bits, entries)]
+    entries.sort()
+    split = -1 if records.split is None else records.split
+    limits = (bits, split, window, int(8 * _crowd(len(records))))
+    found = np.empty((_neighbours(entries, *limits, np.empty((0, 2), np.int32)), 2), np.int32)
+    _neighbours(entries, *limits, found)
+    return Pairs(found[:, 0], found[:, 1])
+
+
+@kernel
+def _entries(one: Ints, other: Ints, bits: int, entries: Ints) -> int:
+    """Packs a hash of each record's two keys above its number, so that one sort groups them."""
+    count, shift = 0, np.uint64(bits)
+    for record in range(len(one)):
+        key = (np.uint64(one[record]) << np.uint64(32)) | np.uint64(other[record] & 0x7FFFFFFF)
+        key *= np.uint64(0x9E3779B97F4A7C15)
+        entries[count] = (key >> shift << shift) | np.uint64(record)
+        count += one[record] >= 0 and other[record] >= 0
+    return count
+
+
+@kernel
+def _neighbours(entries: Ints, bits: int, split: int, window: int, most: int, out: Ints) -> int:
+    """Pairs each record of a block with the next few, or with a few of the other side's.
+
+    Blocks above `most` are passed over. Returns the number of pairs, and writes those that fit.
+    """
+    shift = np.uint64(bits)
+    mask = (np.uint64(1) << shift) - np.uint64(1)
+    count = start = 0
+    while start < len(entries):
+        end, middle = start, start
+        while end < len(entries) and entries[end] >> shift == entries[start] >> shift:
+            middle += np.int64(entries[end] & mask) < split
+            end += 1
+        if end - start <= most:
+            for i in range(start, end if split < 0 else middle):
+                # Links have no third record to pass a match on, so they get the whole block.
+                low, high = (i + 1, i + 1 + window) if split < 0 else (middle, end)
+                for j in range(low, high if high < end else end):
+                    if count < len(out):
+                        out[count, 0], out[count, 1] = entries[i] & mask, entries[j] & mask
+                    count += 1
+        start = end
+    return count

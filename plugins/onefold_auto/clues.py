@@ -1,0 +1,48 @@
+"""What the models need to know about each feature column."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from onefold.plugin.data import Features, Records
+from onefold.plugin.fields import FieldType, Role
+from onefold.plugin.state import Stored
+from onefold_auto.types.dates import Date, Year
+from onefold_auto.types.numbers import Amount, Number
+from onefold_auto.types.texts import Category, LongText, Text
+
+Form = Literal["long text", "text", "amount", "number", "category", "short"]
+
+_FORMS: dict[Form, tuple[type[FieldType], ...]] = {
+    "long text": (LongText,),
+    "text": (Text,),
+    "amount": (Amount,),
+    "number": (Number, Year, Date),
+    "category": (Category,),
+}
+
+
+@dataclass(frozen=True)
+class Clue(Stored):
+    """A feature column, with the column of its rarity or -1."""
+
+    column: int
+    rarity: int
+    measure: str
+    role: Role
+    form: Form
+    chance: float
+
+
+def clues_in(features: Features, records: Records) -> list[Clue]:
+    types = {field.name: field.type for field in records.fields}
+    places = {column.name: place for place, column in enumerate(features.columns)}
+    clues = []
+    for place, column in enumerate(features.columns):
+        if column.measure != "rarity":
+            kind = types.get(column.field or "", Text())
+            form = next((form for form, some in _FORMS.items() if isinstance(kind, some)), "short")
+            rarity = places.get(f"{column.name}: rarity", -1)
+            clues.append(
+                Clue(place, rarity, column.measure, column.role or kind.role, form, kind.chance)
+            )
+    return clues

@@ -1,0 +1,56 @@
+"""Candidates for one record compete, as far as its side turns out to take one partner only."""
+
+import numpy as np
+
+from onefold.plugin.data import Cardinality, ScoredPairs, single_partners
+from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
+
+_FORBIDDEN = 1e-9
+_ROUNDS = 6
+_SURE = 1 - 1e-6
+
+
+def compete(scored: ScoredPairs, cardinality: Cardinality) -> Floats:
+    """Each link's probability given all the others, by belief propagation."""
+    ends = (scored.pairs.left, scored.pairs.right)
+    if cardinality == "auto":
+        tolerances = _tolerances(ends, scored.probability)
+    else:
+        tolerances = [_FORBIDDEN if one else 1.0 for one in single_partners(cardinality)[::-1]]
+    odds = np.exp(logit(scored.probability))
+    messages: list[Floats] = [np.ones(len(odds)), np.ones(len(odds))]
+    for _ in range(_ROUNDS):
+        for side in (0, 1):
+            messages[side] = _message(ends[side], odds * messages[1 - side], tolerances[side])
+    return sigmoid(np.log(odds * messages[0] * messages[1]))
+
+
+def _message(end: Ints, odds: Floats, tolerance: float) -> Floats:
+    """The factor on each link's odds from its rivals, if each further partner costs `tolerance`."""
+    own = np.log1p(tolerance * odds)
+    rivals = np.maximum(np.bincount(end, own)[end] - own, 0)
+    factor: Floats = 1 / (np.exp(-rivals) - np.expm1(-rivals) / tolerance)
+    return factor
+
+
+def _tolerances(ends: tuple[Ints, Ints], probability: Floats) -> list[float]:
+    """How readily each side's records take a second partner.
+
+    Near misses give both sides strong seconds alike, and duplicates give them to one side. So only
+    the excess counts in full, and what the sides have in common counts once it is widespread.
+    """
+    shares = [_share_with_seconds(end, probability) for end in ends]
+    return [
+        float(np.clip(2 * (share - min(shares)) + (2 * share) ** 3, _FORBIDDEN, 1))
+        for share in shares
+    ]
+
+
+def _share_with_seconds(end: Ints, probability: Floats) -> float:
+    """Of the better linked half of the records, how many have a second candidate as good."""
+    best = np.zeros(end.max(initial=0) + 1)
+    np.maximum.at(best, end, probability)
+    linked = best[best > 0.5]
+    strong = probability >= min(np.median(linked), _SURE) if len(linked) else probability > 1
+    partners = np.bincount(end[strong])
+    return float(((partners > 1).sum() + 0.5) / ((partners > 0).sum() + 5))

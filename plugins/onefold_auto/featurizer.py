@@ -1,0 +1,92 @@
+"""Compares each field as its type says, and says how rare the shared value is."""
+
+import numpy as np
+
+from onefold.plugin.data import Feature, Features, Pairs, Records
+from onefold.plugin.fields import Field
+from onefold.plugin.stages import Featurizer
+from onefold.toolkit.arrays import Floats, Ints
+from onefold_auto.layout import Part, lay_out, names_of
+from onefold_auto.rarity import implications, rarities
+from onefold_auto.things.features import TextFeatures
+from onefold_auto.types import AGREEMENT
+from onefold_auto.types.texts import Text
+
+
+class ByType(Featurizer):
+    """A similarity and a rarity for each field and, for things, measures of the whole text."""
+
+    def fit(self, records: Records) -> None:
+        self.parts = lay_out(records)
+        self.rarities = [rarities(part.field) for part in self.parts]
+        self.implications = implications(self.parts)
+        of_things = any(part.role == "title" for part in self.parts)
+        self.text = TextFeatures(self.parts) if of_things else None
+
+    def compare(self, records: Records, pairs: Pairs) -> Features:
+        columns = [feature for part in self.parts for feature in _features_of(part)]
+        columns += self.text.columns() if self.text else []
+        values = np.empty((len(columns), len(pairs)), np.float32)
+        similarity, rarity = (values[i : 2 * len(self.parts) : 2] for i in (0, 1))
+        for i, part in enumerate(self.parts):
+            left, right = part.field.codes[pairs.left], part.field.codes[pairs.right]
+            by_words = self.text is not None and isinstance(part.field.type, Text)
+            similarity[i] = (
+                _equality(left, right) if by_words else _similarity(part.field, left, right)
+            )
+            np.minimum(self.rarities[i][left], self.rarities[i][right], out=rarity[i])
+        self._uncross_names(pairs, similarity, rarity)
+        if self.text:
+            self.text.compare(pairs, similarity, values[2 * len(self.parts) :])
+        for cause, effect, left_over in self.implications:
+            implied = similarity[cause] >= AGREEMENT
+            np.minimum(rarity[effect], left_over, out=rarity[effect], where=implied)
+        rarity *= similarity >= AGREEMENT
+        return Features(tuple(columns), values.T)
+
+    def _uncross_names(self, pairs: Pairs, similarity: Floats, rarity: Floats) -> None:
+        """Compare given name with surname, where that fits better."""
+        if (names := names_of(self.parts)) is None:
+            return
+        places = [next(i for i, part in enumerate(self.parts) if part is name) for name in names]
+        unlike = np.flatnonzero(~(np.fmax(*similarity[places]) >= AGREEMENT))
+        given, family = (name.field for name in names)
+        left, right = pairs.left[unlike], pairs.right[unlike]
+        crossed = [
+            (given.codes[left], family.codes[right]),
+            (family.codes[left], given.codes[right]),
+        ]
+        hinted = np.logical_or(*((a == b) & (a >= 0) for a, b in crossed))
+        crossed = [(a[hinted], b[hinted]) for a, b in crossed]
+        alike = np.array([_similarity(given, a, b) for a, b in crossed])
+        either = np.minimum(*(self.rarities[place] for place in places))
+        rare = np.array([np.minimum(either[a], either[b]) for a, b in crossed])
+        # Which record is the swapped one is unknown, so the worse half counts as the given name.
+        swap = np.nan_to_num(alike[0]) > np.nan_to_num(alike[1])
+        for half, place in enumerate(places):
+            similarity[place, unlike[hinted]] = np.minimum(
+                np.where(swap, alike[1 - half], alike[half]), 0.95
+            )
+            rarity[place, unlike[hinted]] = np.where(swap, rare[1 - half], rare[half])
+
+
+def _features_of(part: Part) -> tuple[Feature, Feature]:
+    name = part.field.name
+    return (
+        Feature(name, part.origin, "similarity", part.role),
+        Feature(f"{name}: rarity", part.origin, "rarity", part.role),
+    )
+
+
+def _equality(left: Ints, right: Ints) -> Floats:
+    similarity = (left == right).astype(np.float32)
+    similarity[(left | right) < 0] = np.nan
+    return similarity
+
+
+def _similarity(field: Field, left: Ints, right: Ints) -> Floats:
+    similarity = _equality(left, right)
+    unequal = np.flatnonzero(similarity == 0)
+    if len(unequal):
+        similarity[unequal] = field.type.compare(field, left[unequal], right[unequal])
+    return similarity

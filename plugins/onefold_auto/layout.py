@@ -1,0 +1,114 @@
+"""What a table is about, people or things, and so what part each field plays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.data import Records
+from onefold.plugin.fields import Field, FieldType, Role
+from onefold.plugin.state import Stored
+from onefold.toolkit.dictionary import dictionary
+from onefold.toolkit.strings import Strings
+from onefold_auto.types.names import GivenName, NameSuffix, PersonName, Surname
+from onefold_auto.types.texts import LongText, Text
+
+_PERSONAL: tuple[Role, ...] = ("given", "family", "birth")
+
+
+@dataclass(frozen=True)
+class Part(Stored):
+    """A field, or a piece of the field named `origin`."""
+
+    field: Field
+    origin: str
+    role: Role
+
+
+def lay_out(records: Records) -> list[Part]:
+    """A table of things has one part with the role "title". Any other has a "given" one."""
+    subject = _subject(records)
+    if subject is None:
+        # With no name, the most varied field is what relatives must differ in.
+        varied = max(records.fields, key=lambda field: len(field.values))
+        return [Part(f, f.name, "given" if f is varied else _unnamed(f)) for f in records.fields]
+    if subject.type.role != "given":
+        return [Part(f, f.name, "title" if f is subject else _unnamed(f)) for f in records.fields]
+    parts = _pieces(subject) if isinstance(subject.type, PersonName) else []
+    for field in records.fields:
+        if not (
+            isinstance(field.type, PersonName) and (field is subject or _repeats(field, subject))
+        ):
+            other_name = field.type.role == "title" or isinstance(field.type, PersonName)
+            parts.append(Part(field, field.name, "detail" if other_name else field.type.role))
+    return _with_shared_names(parts)
+
+
+def names_of(parts: list[Part]) -> tuple[Part, Part] | None:
+    """The given name and the surname, which share their codes."""
+    given, family = ([part for part in parts if part.role == role] for role in ("given", "family"))
+    return (given[0], family[0]) if given and family else None
+
+
+def _subject(records: Records) -> Field | None:
+    """The field that names the entity: of those that could, the one with most distinct values."""
+    surnames = [field for field in records.fields if field.type.role == "family"]
+
+    def variety(field: Field) -> int:
+        if isinstance(field.type, GivenName) and surnames:
+            # Counted generously, so that they win over a column that repeats them.
+            return min(len(field.values) * len(surnames[0].values), int((field.codes >= 0).sum()))
+        return len(field.values)
+
+    def claim(place: int, field: Field) -> float:
+        named = 1 if field.type.role in ("given", "title") else 0.3
+        return (
+            variety(field) * named * (0.1 if isinstance(field.type, LongText) else 1) * 0.95**place
+        )
+
+    claims = {
+        place: claim(place, field)
+        for place, field in enumerate(records.fields)
+        if field.type.role in ("given", "title") or isinstance(field.type, Text)
+        if variety(field) >= min(len(records) / 10, 1000)
+    }
+    return records.fields[max(claims, key=lambda place: claims[place])] if claims else None
+
+
+def _unnamed(field: Field) -> Role:
+    """The role of a field in a table that is not about the people it may name."""
+    return "detail" if field.type.role in (*_PERSONAL, "title") else field.type.role
+
+
+def _repeats(whole: Field, given: Field) -> bool:
+    """Whether a column of whole names says again what the given names say."""
+    both = np.flatnonzero((whole.codes >= 0) & (given.codes >= 0))[:1000]
+    wholes, givens = (field.values[field.codes[both]] for field in (whole, given))
+    return 2 * int(wholes.str.contains(givens, literal=True).sum()) > len(both)
+
+
+def _pieces(whole: Field) -> list[Part]:
+    types: dict[str, FieldType] = {
+        "given": GivenName(),
+        "family": Surname(),
+        "suffix": NameSuffix(),
+    }
+    parts = []
+    for piece, texts in PersonName().parts(whole.values).items():
+        values, codes = dictionary(texts)
+        codes = np.append(codes, np.int32(-1))[whole.codes]
+        field = Field(f"{whole.name} ({piece})", types[piece], codes, values, Strings.of(values))
+        parts.append(Part(field, whole.name, field.type.role))
+    return parts
+
+
+def _with_shared_names(parts: list[Part]) -> list[Part]:
+    """Put given names and surnames in one dictionary, so that they can be compared crosswise."""
+    if (names := names_of(parts)) is None:
+        return parts
+    values, codes = dictionary(pl.concat([part.field.values for part in names]))
+    text, shared = Strings.of(values), {}
+    for part, own in zip(names, np.split(codes, [len(names[0].field.values)]), strict=True):
+        recoded = np.append(own, np.int32(-1))[part.field.codes]
+        shared[part.field.name] = replace(part.field, codes=recoded, values=values, text=text)
+    return [replace(part, field=shared.get(part.field.name, part.field)) for part in parts]

@@ -1,0 +1,62 @@
+"""Reduces each clue about a pair to a small integer, and measures how often strangers give it."""
+
+import numpy as np
+
+from onefold.plugin.data import Features
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.kernel import kernel
+from onefold_auto.clues import Clue
+from onefold_auto.types import AGREEMENT
+
+# A cell is a level of similarity and a grade of rarity; one more cell stands for missing.
+LEVELS, GRADES = 11, 32
+MISSING = LEVELS * GRADES
+SIMILARITY = np.linspace(0, 1, LEVELS)
+_GRADE_WIDTH = 0.6
+# The prior on chance agreement weighs as much as this many random pairs.
+_PRIOR_PAIRS = 50
+
+
+def cells_of(features: Features, clues: list[Clue]) -> Ints:
+    """A row per pair and a column per clue."""
+    columns = np.array([(clue.column, clue.rarity) for clue in clues], np.int64).reshape(-1, 2)
+    if columns.max(initial=0) >= len(features.columns):
+        raise IndexError("the features lack a column that the model was fitted on")
+    cells = np.empty((len(features), len(clues)), np.int16)
+    _quantise(np.require(features.values.T, np.float32, "CW"), columns, cells)
+    return cells
+
+
+@kernel
+def _quantise(values: Floats, columns: Ints, cells: Ints) -> None:
+    for pair in range(len(cells)):
+        for clue in range(len(columns)):
+            similarity, cell = values[columns[clue, 0], pair], MISSING
+            if similarity == similarity:
+                level = int(similarity * (LEVELS - 1) + 1e-3) if 0 < similarity < 1 else 0
+                level = LEVELS - 1 if similarity >= 1 else level
+                grade = (
+                    values[columns[clue, 1], pair] / _GRADE_WIDTH if columns[clue, 1] >= 0 else 0
+                )
+                cell = level * GRADES + (
+                    int(grade) if 0 < grade < GRADES else (grade > 0) * (GRADES - 1)
+                )
+            cells[pair, clue] = cell
+
+
+def chances(clue: Clue, cells: Ints, weights: Floats) -> Floats:
+    """By level and grade, how often strangers give a clue, from weighted random pairs."""
+    counts = np.bincount(cells, weights, MISSING + 1)[:MISSING].reshape(LEVELS, GRADES).sum(axis=1)
+    total = counts.sum() + _PRIOR_PAIRS
+    # Levels too rare to show in the sample fall towards the type's chance agreement.
+    expected = clue.chance ** (SIMILARITY**2) / 4
+    unseen = np.minimum(expected, (1 + _PRIOR_PAIRS * clue.chance**SIMILARITY / 4) / total)
+    unseen[0] = 0.8 * _PRIOR_PAIRS / total
+    by_level = counts / total + unseen
+    chance = np.repeat(by_level[:, None], GRADES, axis=1)
+    if clue.rarity >= 0:
+        frequency = np.exp(-(np.arange(GRADES) + 0.5) * _GRADE_WIDTH)
+        # Near misses crowd around common values too, though less.
+        chance[SIMILARITY >= AGREEMENT] *= np.clip(np.sqrt(frequency / by_level[-1]), 0.1, 10)
+        chance[-1] = frequency
+    return np.minimum(chance, 1)

@@ -1,0 +1,53 @@
+"""Why two people's records may look alike, and what each reason expects before seeing the table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onefold.toolkit.arrays import Floats
+from onefold_auto.clues import Clue
+from onefold_auto.people.cells import SIMILARITY
+
+
+class Explanation(NamedTuple):
+    """`pairs` is how many such pairs to expect for each record.
+
+    The rest is, by role, the probability that a field is truly shared. A zero stays zero however
+    long the model learns, and so keeps an explanation from claiming the real matches.
+    """
+
+    name: str
+    pairs: float
+    given: float
+    family: float
+    birth: float
+    own: float
+    home: float
+    area: float
+    detail: float
+
+
+# The first ones are matches.
+MATCHES = 2
+# fmt: off
+EXPLANATIONS = [
+    #                               pairs  given  family birth own   home  area  detail
+    Explanation("same",             0.2,   0.995, 0.97,  0.99, 0.85, 0.93, 0.97, 0.85),
+    Explanation("same, moved",      0.02,  0.995, 0.97,  0.99, 0.7,  0.1,  0.2,  0.7),
+    Explanation("household",        0.1,   0,     0.8,   0,    0.05, 0.85, 0.97, 0.3),
+    Explanation("twins",            0.003, 0,     0.97,  0.99, 0.01, 0.9,  0.97, 0.3),
+    Explanation("parent and child", 0.003, 0.995, 0.99,  0,    0.01, 0.9,  0.97, 0.3),
+    Explanation("neighbours",       0.5,   0,     0,     0,    0,    0.1,  0.9,  0.3),
+]
+# fmt: on
+
+# How a truly shared value shows, from unlike to equal.
+_SHORT = np.array([0.0003] * 5 + [0.004, 0.008, 0.02, 0.04, 0.1, 0.8])
+_GRADED = np.append(np.exp(7 * (SIMILARITY[:-1] - 1)), 2)
+
+
+def expected_levels(explanation: Explanation, clue: Clue) -> Floats:
+    """The probability of each level as a shared value, and last that of being left to chance."""
+    share = getattr(explanation, clue.role, explanation.detail)
+    shape = _GRADED if clue.form in ("text", "long text", "amount") else _SHORT
+    return np.append(share * shape / shape.sum(), 1 - share)

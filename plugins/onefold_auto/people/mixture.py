@@ -1,0 +1,159 @@
+"""A latent-class model of pairs of people, fitted by expectation-maximisation.
+
+Under each explanation a field is either truly shared, and then shows at some level of similarity,
+or is alike only as strangers' are. Everything is a ratio to the likelihood for strangers.
+"""
+
+import numpy as np
+
+from onefold.plugin.data import Features, Training
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.kernel import kernel
+from onefold_auto.clues import Clue
+from onefold_auto.people.cells import GRADES, LEVELS, MISSING, cells_of, chances
+from onefold_auto.people.explanations import EXPLANATIONS, MATCHES, expected_levels
+
+_ROUNDS = 12
+_RANDOM_PAIRS = 50_000
+_MOST_PAIRS = 80_000
+# The priors weigh as much as this many pairs, or records.
+_PRIOR_PAIRS = 30
+_PRIOR_RECORDS = 10
+
+
+class Mixture(Stored):
+    """`ratios` is by clue, cell and explanation; `rates` is each explanation's prior odds."""
+
+    def __init__(self, training: Training, clues: list[Clue], seed: int) -> None:
+        records, self.clues = training.records, clues
+        prior = np.array([[expected_levels(e, clue) for e in EXPLANATIONS] for clue in clues])
+        expected = np.array([explanation.pairs for explanation in EXPLANATIONS])
+        # A handful of rows is a sample of a larger world, not a world where all are related.
+        pairs_per_record = max(records.possible_pairs / len(records), 50)
+        self.rates = expected / pairs_per_record
+
+        random = records.random_pairs(min(_RANDOM_PAIRS, 5 * records.possible_pairs), seed)
+        strangers = cells_of(training.featurize(random.distinct()), clues)
+        chance, levels = self._chance(strangers, np.ones(len(strangers))), prior
+        self._tabulate(levels, chance)
+        # In a small table, random pairs include real matches.
+        chance = self._chance(strangers, 1 - self._probability(strangers))
+
+        step = len(training.pairs) // _MOST_PAIRS + 1
+        cells = cells_of(training.features, clues)[::step].copy()
+        for _ in range(_ROUNDS):
+            self._tabulate(levels, chance)
+            belief = self._beliefs(cells, np.arange(len(cells) + 1))
+            levels = self._levels(cells, belief, levels, prior)
+            self.found = belief[:, :-1].sum(axis=0) * training.weight * step
+            per_record = (self.found + _PRIOR_RECORDS * expected) / (len(records) + _PRIOR_RECORDS)
+            self.rates = per_record / pairs_per_record
+        self._tabulate(levels, chance)
+
+    def predict(self, features: Features) -> Floats:
+        return self._probability(cells_of(features, self.clues))
+
+    def predict_groups(self, features: Features, offsets: Ints) -> Floats:
+        """Pools each field over the pairs that have it, so gaps in one record cost nothing."""
+        belief = self._beliefs(cells_of(features, self.clues), offsets)
+        # A larger group is likelier to be the home of one more record.
+        match = belief[:, :MATCHES].sum(axis=1) * np.sqrt(np.diff(offsets))
+        probability: Floats = match / (match + belief[:, MATCHES:].sum(axis=1))
+        return probability
+
+    def weigh(self, features: Features) -> Floats:
+        """Each clue's log ratio between the best explanation for a match and the best against."""
+        cells = cells_of(features, self.clues)
+        belief = self._beliefs(cells, np.arange(len(cells) + 1))
+        best, rival = (
+            belief[:, :MATCHES].argmax(axis=1),
+            MATCHES + belief[:, MATCHES:].argmax(axis=1),
+        )
+        logs = np.log(np.append(self.ratios, np.ones_like(self.ratios[..., :1]), axis=2))
+        weights = np.zeros(features.values.shape)
+        for i, clue in enumerate(self.clues):
+            weights[:, clue.column] = logs[i, cells[:, i], best] - logs[i, cells[:, i], rival]
+        return weights
+
+    def report(self) -> dict[str, object]:
+        counts = {e.name: round(float(n)) for e, n in zip(EXPLANATIONS, self.found, strict=True)}
+        return {"model": "mixture", "pairs by explanation": counts}
+
+    def validate(self) -> None:
+        shape = (len(self.clues), MISSING + 1, len(EXPLANATIONS))
+        require_array(self.ratios, np.float64, shape, (0, np.inf))
+        require_array(self.rates, np.float64, shape[2:], (0, np.inf))
+        require(all(c.column >= 0 and c.rarity >= -1 for c in self.clues), "a clue has no column")
+
+    def _chance(self, strangers: Ints, weights: Floats) -> Floats:
+        return np.array([chances(c, strangers[:, i], weights) for i, c in enumerate(self.clues)])
+
+    def _tabulate(self, levels: Floats, chance: Floats) -> None:
+        shared = levels[:, :, :-1].transpose(0, 2, 1)[:, :, None, :]
+        ratios = levels[:, None, None, :, -1] + shared / chance[..., None]
+        ratios = ratios.reshape(len(self.clues), MISSING, len(EXPLANATIONS))
+        self.ratios = np.ascontiguousarray(np.append(ratios, np.ones_like(ratios[:, :1]), axis=1))
+
+    def _levels(self, cells: Ints, belief: Floats, levels: Floats, prior: Floats) -> Floats:
+        """The maximisation step: each cell's pairs are split between shared and chance."""
+        counts = np.zeros_like(self.ratios)
+        _tally(cells, belief, counts)
+        by_chance = counts * levels[:, None, :, -1] / self.ratios
+        shared = np.maximum(counts - by_chance, 0)[:, :MISSING]
+        shared = shared.reshape(len(self.clues), LEVELS, GRADES, -1).sum(axis=2).transpose(0, 2, 1)
+        tallies = np.append(shared, by_chance[:, :MISSING].sum(axis=1)[..., None], axis=2)
+        tallies = (tallies + _PRIOR_PAIRS * prior) * (prior > 0)
+        updated: Floats = tallies / tallies.sum(axis=2, keepdims=True)
+        return updated
+
+    def _beliefs(self, cells: Ints, offsets: Ints) -> Floats:
+        """For each run of pairs, the probability of each explanation and, last, of strangers."""
+        belief = np.empty((len(offsets) - 1, len(EXPLANATIONS) + 1))
+        _believe(
+            cells, offsets.astype(np.int64), np.array(self.ratios), np.append(self.rates, 1), belief
+        )
+        return belief
+
+    def _probability(self, cells: Ints) -> Floats:
+        belief = self._beliefs(cells, np.arange(len(cells) + 1))
+        return np.minimum(sum(belief.T[1:MATCHES], belief[:, 0]), 1)
+
+
+@kernel
+def _believe(cells: Ints, offsets: Ints, ratios: Floats, rates: Floats, belief: Floats) -> None:
+    """Multiplies the prior odds by each clue's mean ratio over the run; linear in the cells."""
+    kinds = ratios.shape[2]
+    for run in range(len(belief)):
+        first, last = offsets[run], offsets[run + 1]
+        for kind in range(kinds + 1):
+            belief[run, kind] = rates[kind]
+        for clue in range(cells.shape[1]):
+            if last == first + 1:
+                for kind in range(kinds):
+                    belief[run, kind] *= ratios[clue, cells[first, clue], kind]
+            else:
+                for kind in range(kinds):
+                    total, known = 0.0, 0
+                    for pair in range(first, last):
+                        if cells[pair, clue] != MISSING:
+                            total += ratios[clue, cells[pair, clue], kind]
+                            known += 1
+                    belief[run, kind] *= total / known if known else 1.0
+            # Scaling now and then keeps a wide table's product within range.
+            if clue % 16 == 15 or clue == cells.shape[1] - 1:
+                total = 0.0
+                for kind in range(kinds + 1):
+                    total += belief[run, kind]
+                total = 1 / total
+                for kind in range(kinds + 1):
+                    belief[run, kind] *= total
+
+
+@kernel
+def _tally(cells: Ints, belief: Floats, counts: Floats) -> None:
+    for pair in range(len(cells)):
+        for clue in range(cells.shape[1]):
+            for kind in range(counts.shape[2]):
+                counts[clue, cells[pair, clue], kind] += belief[pair, kind]

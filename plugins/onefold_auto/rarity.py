@@ -1,0 +1,47 @@
+"""How surprising it is that two strangers share a value."""
+
+import numpy as np
+
+from onefold.plugin.fields import Field
+from onefold.toolkit.arrays import Floats
+from onefold_auto.layout import Part
+
+# A type's own idea of chance weighs as much as this many records.
+_PRIOR_RECORDS = 30
+_SAMPLE = 30_000
+
+
+def rarities(field: Field) -> Floats:
+    """Minus the log of each value's frequency among the other records; the last is for missing."""
+    counts = np.bincount(field.codes + 1, minlength=len(field.values) + 1)[1:]
+    total, chance = int(counts.sum()), field.type.chance
+    # A value that only the pair has is at least as rare as a type's usual one.
+    unseen = min(0.5 + _PRIOR_RECORDS * chance, max(chance * (total + _PRIOR_RECORDS), 0.02))
+    frequency = (np.maximum(counts - 2, 0) + unseen) / (total + _PRIOR_RECORDS)
+    return np.append(-np.log(frequency), 0).astype(np.float32)
+
+
+def implications(parts: list[Part]) -> list[tuple[int, int, float]]:
+    """Where one shared field goes far to settle another, as a postcode settles the town.
+
+    Each is (cause, effect, the effect's rarity once the cause agrees), measured on records with
+    different names, so that duplicates do not pass for a dependence.
+    """
+    names = [part.field.codes[:_SAMPLE] for part in parts if part.role in ("given", "title")]
+    shared = [i for i, part in enumerate(parts) if part.role in ("area", "detail")]
+    shared.sort(key=lambda i: -len(parts[i].field.values))
+    strongest: dict[int, tuple[int, int, float]] = {}
+    for rank, cause in enumerate(shared[:-1] if names else []):
+        codes = parts[cause].field.codes[:_SAMPLE]
+        order = np.argsort(codes, kind="stable")
+        one, other = order[1:], order[:-1]
+        unlike = (
+            (codes[one] == codes[other]) & (codes[one] >= 0) & (names[0][one] != names[0][other])
+        )
+        for effect in shared[rank + 1 :]:
+            a, b = (parts[effect].field.codes[side[unlike]] for side in (one, other))
+            known = (a >= 0) & (b >= 0)
+            share = (known & (a == b)).sum() / (known.sum() + 5)
+            if share > 0.3 and -np.log(share) < strongest.get(effect, (0, 0, np.inf))[2]:
+                strongest[effect] = (cause, effect, float(-np.log(share)))
+    return list(strongest.values())

@@ -1,0 +1,1 @@
+"""Search, features and the model for tables of things, which go by a title or a name."""

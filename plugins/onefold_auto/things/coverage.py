@@ -1,0 +1,188 @@
+"""How much of one record's words another record holds.
+
+A word is held in part when some of its trigrams are, which forgives abbreviations and spacing, or
+when it is a slip away. It may be held in any field, since sources differ in where they put a brand
+or an artist.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.kernel import kernel
+from onefold.toolkit.strings import Strings
+from onefold_auto.things.words import Bags
+from onefold_auto.types.texts import POINT
+
+WORD, NUMBER, CODE = range(3)
+_CODE = r"^(?:\D+\d.+|\D{2,}\d+|\d+\D+\d.+|\d{2,}[a-z].*|\d{5,})$"
+_POINT = ord(POINT)
+_SLOTS = 1 << 18
+_INEXACT = 0.9
+# A word that more records have than this is no typo.
+_SLIP_HOLDERS = 2
+
+
+@dataclass(frozen=True)
+class Cover:
+    """By field and pair: the weight of the source's words and of its numbers and codes, how much
+    of each is held, and how surely some word is lost.
+
+    By pair: its best held code, or NaN, and the rarity of the rarest shared word.
+    """
+
+    weight: Floats
+    held: Floats
+    number_weight: Floats
+    numbers_held: Floats
+    lost: Floats
+    best_code: Floats
+    rarest: Floats
+
+
+class Coverage(Stored):
+    def __init__(self, bags: Bags, field_count: int) -> None:
+        self.bags, self.field_count = bags, field_count
+        self.text = Strings.of(bags.vocabulary)
+        digits, codes = (bags.vocabulary.str.contains(p).to_numpy() for p in ("[0-9]", _CODE))
+        self.kinds = np.select([codes, digits], [CODE, NUMBER], WORD).astype(np.int8)
+        self.holders = np.bincount(bags.words, minlength=len(codes)).clip(1).astype(np.int32)
+        # A few imagined records keep every weight positive in a tiny table.
+        self.rarities = np.log1p((len(bags.offsets) + 20) / self.holders).astype(np.float32)
+
+    def cover(self, source: Ints, target: Ints) -> Cover:
+        # The kernel stamps a target once for a run of pairs.
+        order = np.argsort(target, kind="stable")
+        by_field = np.zeros((len(source), self.field_count, 5), np.float32)
+        by_pair = np.zeros((2, len(source)), np.float32)
+        by_pair[0] = np.nan
+        stamps = np.full(_SLOTS + len(self.kinds), -1, np.int32)
+        bags = (self.bags.offsets, self.bags.words, self.bags.fields)
+        lexicon = (self.text.chars, self.text.offsets, self.kinds, self.holders, self.rarities)
+        pairs = (order, source.astype(np.int32), target.astype(np.int32))
+        _cover(*bags, *lexicon, *pairs, stamps, by_field, by_pair)
+        return Cover(*by_field.transpose(2, 1, 0), *by_pair)
+
+
+@kernel
+def _seen(key: int, stamps: Ints, stamp: int, mark: bool) -> bool:
+    slot = (key * 0x1E3779B97F4A7C15 >> 40) & (_SLOTS - 1)
+    if mark:
+        stamps[slot] = stamp
+    return stamps[slot] == stamp  # type: ignore[no-any-return]
+
+
+@kernel
+def _pieces(
+    chars: Ints, start: int, end: int, stamps: Ints, stamp: int, mark: bool
+) -> tuple[float, float, float]:
+    """Stamps a word's pieces, or looks them up.
+
+    Returns the stamped share of its inner trigrams, of all its trigrams with a space at each end,
+    and of its runs of digits.
+    """
+    gram, number, inner, ends, runs, runs_held = 32, 0, 0, 0, 0, 0
+    for i in range(start, end + 1):
+        char = np.int64(chars[i]) if i < end else 32
+        gram = (gram << 16 | char) & 0xFFFFFFFFFFFF
+        if i > start and _seen(gram, stamps, stamp, mark):
+            outer = i == start + 1 or i == end
+            ends, inner = ends + outer, inner + (not outer)
+        if 48 <= char <= 57 or char == _POINT:
+            number = number * 131 - char
+        elif number:
+            runs, runs_held, number = runs + 1, runs_held + _seen(number, stamps, stamp, mark), 0
+    size = end - start
+    return inner / (size - 2 if size > 2 else 1), (inner + ends) / size, runs_held / (runs or 1)
+
+
+@kernel
+def _slips(
+    chars: Ints, start: int, end: int, salt: int, stamps: Ints, stamp: int, mark: bool
+) -> bool:
+    """Stamps or looks up a word's letters in any order, whole and less each one.
+
+    Two words meet that way if one slip separates them and their first letters agree.
+    """
+    letters = (np.int64(chars[start]) * 2 + salt) << 48
+    for i in range(start, end):
+        letters += (np.int64(chars[i]) * 0x2545F4914F6CDD1D >> 20) ** 2
+    met = _seen(letters, stamps, stamp, mark)
+    for i in range(start + 1, end if end - start > 4 else 0):
+        met |= _seen(
+            letters - (np.int64(chars[i]) * 0x2545F4914F6CDD1D >> 20) ** 2, stamps, stamp, mark
+        )
+    return met
+
+
+@kernel
+def _cover(
+    offsets: Ints,
+    words: Ints,
+    fields: Ints,
+    chars: Ints,
+    starts: Ints,
+    kinds: Ints,
+    holders: Ints,
+    rarities: Floats,
+    order: Ints,
+    source: Ints,
+    target: Ints,
+    stamps: Ints,
+    by_field: Floats,
+    by_pair: Floats,
+) -> None:
+    """Stamps the target's words and their pieces, then looks the source's up; linear in both."""
+    stamp = -1
+    for pair in order:
+        mark, gram = target[pair] != stamp, 0
+        stamp = np.int64(target[pair])
+        for i in range(offsets[stamp], offsets[stamp + 1] if mark else 0):
+            word = words[i]
+            start, end, stamps[_SLOTS + word] = starts[word], starts[word + 1], stamp
+            _pieces(chars, start, end, stamps, stamp, mark)
+            if kinds[word] == WORD and end - start > 3:
+                _slips(chars, start, end, int(holders[word] > _SLIP_HOLDERS), stamps, stamp, mark)
+            # Trigrams across the gaps let two words hold one.
+            for place in range(start, end):
+                gram = (gram << 16 | np.int64(chars[place])) & 0xFFFFFFFFFFFF
+                _seen(gram, stamps, stamp, mark)
+        mark = stamp < 0
+        for i in range(offsets[source[pair]], offsets[source[pair] + 1]):
+            word, field, held, intact = words[i], fields[i], 1.0, 1.0
+            start, end, kind, rarity = starts[word], starts[word + 1], kinds[word], rarities[word]
+            if stamps[_SLOTS + word] == stamp:
+                by_pair[1, pair] = rarity if rarity > by_pair[1, pair] else by_pair[1, pair]
+            else:
+                inner, padded, runs = _pieces(chars, start, end, stamps, stamp, mark)
+                if kind == NUMBER:
+                    held = intact = runs
+                elif kind == CODE:
+                    # Another number in a code, or one more letter after it, is another model.
+                    held = _INEXACT * inner * (0.4 + 0.6 * runs * runs)
+                    intact = 0.5 * (inner == 1) + 0.5 * (padded == 1)
+                else:
+                    rare = holders[word] <= _SLIP_HOLDERS
+                    for salt in range(0 if end - start <= 3 or padded == 1 else 1 + rare):
+                        padded = (
+                            0.95 if _slips(chars, start, end, salt, stamps, stamp, mark) else padded
+                        )
+                    held = _INEXACT * padded * padded
+                    # A word that one record has may be a typo, and one that most have is filler.
+                    lost = (
+                        (1 - padded)
+                        * (1 if holders[word] > 1 else 0.6)
+                        * (rarity / 2 if rarity < 2 else 1)
+                    )
+                    if end - start > 2 and lost > by_field[pair, field, 4]:
+                        by_field[pair, field, 4] = lost
+            if kind == CODE and not by_pair[0, pair] >= held:
+                by_pair[0, pair] = held
+            weight = rarity * np.sqrt(rarity)
+            by_field[pair, field, 0] += weight
+            by_field[pair, field, 1] += weight * held
+            if kind != WORD:
+                by_field[pair, field, 2] += weight
+                by_field[pair, field, 3] += weight * intact

@@ -1,0 +1,76 @@
+"""The features of a table of things that come from its words."""
+
+import numpy as np
+
+from onefold.plugin.data import Feature, Pairs
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Floats
+from onefold_auto.layout import Part
+from onefold_auto.things.coverage import Coverage
+from onefold_auto.things.words import bags_of, is_wordy
+from onefold_auto.types.codes import Code
+from onefold_auto.types.texts import LongText, Text
+
+_CHUNK = 50_000
+_LONG_TEXT_SHARE = 0.3
+
+
+class TextFeatures(Stored):
+    """A slot is a field's place among those that have words."""
+
+    def __init__(self, parts: list[Part]) -> None:
+        self.places = [place for place, part in enumerate(parts) if is_wordy(part.field)]
+        wordy = [parts[place] for place in self.places]
+        self.coverage = Coverage(bags_of([part.field for part in wordy]), len(wordy))
+        types = [part.field.type for part in wordy]
+        self.texts = [slot for slot, kind in enumerate(types) if isinstance(kind, Text | Code)]
+        self.shares = np.where([isinstance(kind, LongText) for kind in types], _LONG_TEXT_SHARE, 1)
+        self.title = [part.role for part in wordy].index("title")
+        self.origin = wordy[self.title].origin
+
+    def columns(self) -> list[Feature]:
+        return [
+            Feature(f"{self.origin}: held", self.origin, "held", "title"),
+            Feature(f"{self.origin}: numbers", self.origin, "numbers", "title"),
+            Feature(f"{self.origin}: no clash", self.origin, "no clash", "title"),
+            Feature("model codes", None, "codes", "title"),
+            Feature("rarest shared word", None, "rarest", "title"),
+            Feature("all words", None, "whole", "title"),
+        ]
+
+    def compare(self, pairs: Pairs, similarity: Floats, out: Floats) -> None:
+        """Raise the fields' similarities to what their words show, and fill in `columns`."""
+        for start in range(0, len(pairs), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            # Zero over zero is NaN, which is how a missing field should read.
+            with np.errstate(invalid="ignore"):
+                self._compare(pairs[chunk], similarity[:, chunk], out[:, chunk])
+
+    def _compare(self, pairs: Pairs, similarity: Floats, out: Floats) -> None:
+        cover = self.coverage.cover
+        sides = cover(pairs.left, pairs.right), cover(pairs.right, pairs.left)
+        one, other = (side.held / side.weight for side in sides)
+        for slot in self.texts:
+            both, either = np.sqrt(one[slot] * other[slot]), np.fmax(one[slot], other[slot])
+            # A field that one record lacks can still show up among its other words.
+            found = np.where(np.isnan(both) & (either > 0.8), either, both)
+            place = self.places[slot]
+            similarity[place] = np.fmax(similarity[place], np.minimum(found, 0.99))
+        title = self.title
+        out[0] = np.maximum(one[title], other[title])
+        out[1] = np.maximum(
+            *(side.numbers_held[title] / side.number_weight[title] for side in sides)
+        )
+        codes = np.fmax(sides[0].best_code, sides[1].best_code)
+        lone = np.isnan(sides[0].best_code) | np.isnan(sides[1].best_code)
+        out[2] = np.where(
+            np.isnan(out[0]), np.nan, 1 - np.minimum(*(side.lost[title] for side in sides))
+        )
+        out[3] = np.where(lone & (codes < 0.8), np.nan, codes)
+        out[4] = sides[0].rarest
+        wholes = (self._total(side.held) / self._total(side.weight) for side in sides)
+        out[5] = np.sqrt(np.multiply(*wholes))
+
+    def _total(self, by_field: Floats) -> Floats:
+        total: Floats = np.einsum("f,fp->p", self.shares, by_field)
+        return total

@@ -1,0 +1,51 @@
+"""Each record as a bag of words, whatever fields they came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.fields import Field
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Ints, expand, offsets_of
+from onefold_auto.types.codes import Code
+from onefold_auto.types.dates import Year
+from onefold_auto.types.names import GivenName, PersonName, Surname
+from onefold_auto.types.places import Address, Place
+from onefold_auto.types.texts import Category, Text
+
+_WORDY = (Text, Code, Category, Place, Address, Year, PersonName, GivenName, Surname)
+_MOST_WORDS = 60
+
+
+def is_wordy(field: Field) -> bool:
+    return isinstance(field.type, _WORDY)
+
+
+@dataclass(frozen=True)
+class Bags(Stored):
+    """Record `r` has `words[offsets[r]:offsets[r + 1]]`, each from the field in `fields`."""
+
+    offsets: Ints
+    words: Ints
+    fields: Ints
+    vocabulary: pl.Series
+
+
+def bags_of(fields: Sequence[Field]) -> Bags:
+    """Each distinct value is split once. A word counts once in a field."""
+    split = pl.concat([field.values for field in fields]).str.split(" ").list.head(_MOST_WORDS)
+    split = split.list.unique(maintain_order=True)
+    flat = split.explode().drop_nulls()
+    vocabulary = flat.unique().sort()
+    numbers = flat.cast(pl.Enum(vocabulary)).to_physical().to_numpy().astype(np.int32)
+    sizes = np.append(split.list.len().to_numpy().astype(int), 0)
+    firsts = offsets_of(np.array([len(field.values) for field in fields]))
+    values = np.stack(
+        [np.where(f.codes < 0, -1, f.codes + firsts[i]) for i, f in enumerate(fields)], axis=1
+    )
+    cell, place = expand(sizes[values].ravel())
+    words = numbers[offsets_of(sizes)[values.ravel()[cell]] + place]
+    offsets = offsets_of(sizes[values].sum(axis=1))
+    return Bags(offsets, words, (cell % len(fields)).astype(np.int16), vocabulary)

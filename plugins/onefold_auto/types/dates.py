@@ -1,0 +1,139 @@
+"""Dates, however they are spelled."""
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.fields import Column, Field
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.text import blank, where
+from onefold_auto.types import CLOSE, PARTIAL, VARIANT
+from onefold_auto.types.spelling import Spelled
+
+_MONTHS = (
+    *("jan|ene|gen", "feb|fev", "mar|mrz|maa", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu"),
+    *("jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic"),
+)
+_TIME = r"[t ,]+\d{1,2}:\d\d.*$"
+_STAND_INS = ["19000101", "18991230", "18991231", "00010101", "99991231", "00000000", "99999999"]
+_BIRTH_WORDS = ("dob", "birth", "born", "birthday", "birthdate", "dateofbirth", "geburtsdatum")
+# A two-digit year up to this one is in the 2000s.
+_PIVOT = 30
+
+
+def _parsed(values: pl.Series) -> pl.Series:
+    """As yyyymmdd; null where there is no date. Impossible dates are kept, since they are typos."""
+    digits = values.str.replace_all("-", "", literal=True)
+    plain = values.str.contains(r"^(\d{4}-\d\d-\d\d|[12]\d{3}[01]\d{3})$")
+    return where(digits.zip_with(plain, values), ~plain, _parsed_slowly)
+
+
+def _parsed_slowly(values: pl.Series) -> pl.Series:
+    text = pl.col("text")
+    month_name = pl.coalesce(
+        pl.when(text.str.contains(rf"(?:^|[^a-z])(?:{names})")).then(number)
+        for number, names in enumerate(_MONTHS, 1)
+    )
+    frame = (
+        values.str.replace(_TIME, "")
+        .str.replace(r"^(\d\d)(\d\d)((?:19|20)\d\d)$", "$1 $2 $3")
+        .str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3")
+        .to_frame("text")
+        .with_columns(named=month_name, numbers=text.str.extract_all("[0-9]{1,4}"))
+    )
+    a, b, c = (pl.col("numbers").list.get(i, null_on_oob=True).cast(pl.Int32) for i in range(3))
+    count, named, year_first = pl.col("numbers").list.len(), pl.col("named"), a > 31
+    # Values with a day above 12 show the order that the column uses for the rest.
+    days_first, months_first = frame.select(
+        days=(~year_first & (a > 12) & named.is_null()).sum(),
+        months=(~year_first & (b > 12) & named.is_null()).sum(),
+    ).row(0)
+    day_first = (a > 12) | ((b <= 12) & (days_first >= months_first))
+
+    def part(with_name: tuple[pl.Expr, ...], numeric: tuple[pl.Expr, ...]) -> pl.Expr:
+        return (
+            pl.when(named.is_not_null() & (count == 2))
+            .then(pl.when(year_first).then(with_name[0]).otherwise(with_name[1]))
+            .when(count == 3)
+            .then(
+                pl.when(year_first)
+                .then(numeric[0])
+                .when(day_first)
+                .then(numeric[1])
+                .otherwise(numeric[2])
+            )
+        )
+
+    year = part((a, b), (a, c, c))
+    year = year + pl.when(year <= _PIVOT).then(2000).when(year < 100).then(1900).otherwise(0)
+    stamp = year * 10_000 + part((named, named), (b, b, a)) * 100 + part((b, a), (c, a, b))
+    return frame.select(stamp.cast(pl.String).str.zfill(8)).to_series()
+
+
+def date_share(column: Column) -> float:
+    shaped = r"^[a-z ,.]*\d{1,4}[^\d]{1,12}\d{1,4}|^(19|20)\d\d[01]\d[0-3]\d$|^[0-3]\d[0-3]\d(19|20)\d\d$"
+    if column.share(shaped) < 0.6 or column.share(r"^.{40}|^\d{3}\D|\d{5}\D") > 0.2:
+        return 0
+    dates = _parsed(column.sample).str.contains(r"^[12]\d{3}(0[1-9]|1[012])[0-3]\d$")
+    return int(dates.sum()) / len(dates)
+
+
+class Date(Spelled):
+    """A calendar date. Swapping its day and month is one slip."""
+
+    chance = 1e-3
+
+    def recognise(self, column: Column) -> float:
+        return 0.85 if date_share(column) > 0.6 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        dates = _parsed(values)
+        return blank(dates, dates.is_in(_STAND_INS))
+
+    def keys(self, values: pl.Series) -> list[pl.Series]:
+        return [values.str.head(4)]
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        stamps = field.values.cast(pl.Int32).to_numpy()
+        one, other = stamps[left], stamps[right]
+        swapped = one // 10_000 * 10_000 + one % 100 * 100 + one // 100 % 100 == other
+        edits, same_year = field.text.edits(left, right), one // 10_000 == other // 10_000
+        # The first of January often stands for a year alone.
+        vague = same_year & ((one % 10_000 == 101) | (other % 10_000 == 101))
+        grades = [swapped | (edits == 1), vague, edits == 2, same_year]
+        return np.select(grades, [VARIANT, 0.8, CLOSE, PARTIAL], 0)
+
+
+class BirthDate(Date):
+    """A date that a person keeps for life."""
+
+    role = "birth"
+    chance = 5e-5
+    personal = True
+
+    def recognise(self, column: Column) -> float:
+        if date_share(column) <= 0.6:
+            return 0
+        if column.named(*_BIRTH_WORDS, "naissance", "nacimiento", "出生日期", "生日"):
+            return 0.95
+        years = _parsed(column.sample).str.head(4).cast(pl.Int32).drop_nulls().to_numpy()
+        # Ages spread over decades, where orders and visits do not.
+        return 0.86 if np.ptp(np.percentile(years, [10, 90])) >= 25 else 0
+
+
+class Year(Spelled):
+    """A year, with or without its century."""
+
+    chance = 0.05
+
+    def recognise(self, column: Column) -> float:
+        years = column.share(r"^\D{0,3}(19|20)\d\d(\.0)?\D{0,3}$")
+        return 0.8 if years > 0.8 or (years > 0.3 and column.named("year")) else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        short = values.str.extract(r"^\D*([0-9]{2})\D*$").cast(pl.Int32)
+        year = values.str.extract(r"([12][0-9]{3})").cast(pl.Int32)
+        return year.fill_null(short + 1900 + 100 * (short <= _PIVOT).cast(pl.Int32)).cast(pl.String)
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        years = field.values.cast(pl.Int32).to_numpy()
+        return PARTIAL * (np.abs(years[left] - years[right]) == 1).astype(np.float32)

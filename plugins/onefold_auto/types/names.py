@@ -1,0 +1,154 @@
+"""People's names."""
+
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.fields import Column, Field
+from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold.toolkit.text import where, words
+from onefold_auto.types import CLOSE
+from onefold_auto.types.spelling import Spelled, spelling
+
+_HONORIFIC = r"^(?:(?:mr|mrs|ms|miss|mx|dr|prof|sir|dame|rev|herr|frau|mme) )+"
+_SUFFIX = "jr|sr|junior|senior|ii|iii|iv"
+_NAME_WORDS = ("name", "names", "fullname", "nombre", "nom", "naam", "nome", "姓名", "名字")
+_PERSON_WORDS = ("full", "fullname", "person", "patient", "student", "employee", "姓名")
+# The commonest Chinese and Korean surnames: they start most names in those scripts.
+_EASTERN = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩冯邓曹김이박최정강조윤장임"
+_ONE_WORD = r"^[\p{L}\p{M}'.-]+$"
+
+
+@cache
+def _nicknames() -> pl.DataFrame:
+    from nicknames import NickNamer
+
+    lookup = NickNamer().nickname_lookup
+    rows = [(name, short) for name, shorts in lookup.items() for short in shorts]
+    frame = pl.DataFrame(rows, ["name", "short"], orient="row")
+    return frame.select(words(frame["name"]), words(frame["short"]))
+
+
+def _given_share(names: pl.Series) -> float:
+    known = pl.concat([_nicknames()["name"], _nicknames()["short"]])
+    return int(names.is_in(known.implode()).sum()) / max(len(names), 1)
+
+
+class GivenName(Spelled):
+    """A first name. Nicknames and initials agree with it."""
+
+    role = "given"
+    chance = 0.004
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"\d") > 0.2 or column.share(r" .* ") > 0.3:
+            return 0
+        told = column.named(
+            "firstname", "forename", "givenname", "fname", "vorname", "prenom", "名"
+        )
+        if told or (column.named("first", "given", "christian") and len(column.words) <= 3):
+            return 0.9 if column.share(_ONE_WORD) > 0.5 else 0
+        return 0.7 if _given_share(column.sample) > 0.4 and column.distinct > 0.03 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return words(values).str.replace(_HONORIFIC, "")
+
+    def keys(self, values: pl.Series) -> list[pl.Series]:
+        return [values.str.head(1)]
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        similarity = spelling(field, left, right)
+        shortest = np.minimum(field.text.lengths(left), field.text.lengths(right))
+        shortened = np.where(shortest > 2, CLOSE, 0.6) * field.text.starts_alike(left, right)
+        return np.maximum(similarity, np.where(_nicknamed(field, left, right), 0.8, shortened))
+
+
+def _nicknamed(field: Field, left: Ints, right: Ints) -> Flags:
+    codes = field.values.alias("name").to_frame().with_row_index("code")
+    known = _nicknames().join(codes, "name").join(codes, left_on="short", right_on="name")
+    one, other = (known[name].to_numpy().astype(np.int64) for name in ("code", "code_right"))
+    listed = pl.Series(np.concatenate([one << 32 | other, other << 32 | one]))
+    return pl.Series(left.astype(np.int64) << 32 | right).is_in(listed.implode()).to_numpy()
+
+
+class Surname(Spelled):
+    """A family name."""
+
+    role = "family"
+    chance = 0.001
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"\d") > 0.2 or column.share(_ONE_WORD) < 0.5:
+            return 0
+        told = column.named("surname", "lastname", "familyname", "lname", "nachname", "姓")
+        if told or column.named("apellido", "apellidos", "cognome", "achternaam"):
+            return 0.9
+        if column.named("last", "family") and (column.named("name") or len(column.words) == 1):
+            return 0.9
+        return 0.45 if column.share(_ONE_WORD) > 0.85 and column.distinct > 0.35 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return words(values).str.replace_all(" ", "", literal=True)
+
+    def keys(self, values: pl.Series) -> list[pl.Series]:
+        return [values.str.head(3)]
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        # A double-barrelled name holds one of its halves.
+        held = field.text.overlap(left, right) >= 0.85
+        long_enough = np.minimum(field.text.lengths(left), field.text.lengths(right)) > 3
+        return np.maximum(spelling(field, left, right), CLOSE * (held & long_enough))
+
+
+class NameSuffix(Spelled):
+    """Jr, Sr or a numeral, which tells a child from the parent."""
+
+    role = "birth"
+    chance = 0.4
+
+    def recognise(self, column: Column) -> float:
+        return 0.9 if column.share(rf"^({_SUFFIX})\.?$") > 0.7 and column.share("^[js]") else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return words(values).replace({"junior": "jr", "ii": "jr", "senior": "sr"})
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        return np.zeros(len(left), np.float32)
+
+
+class PersonName(Spelled):
+    """A whole name, in either order. It is compared as a given name, a surname and a suffix."""
+
+    role = "given"
+    chance = 1e-5
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"\d") > 0.1 or column.share(r"^(\S+ ){4}|,.*,|;| and | & ") > 0.2:
+            return 0
+        if column.share(rf"^[{_EASTERN}]\p{{L}}{{1,2}}$") > 0.4 and column.distinct > 0.2:
+            return 0.8
+        if column.share(r"\S[ ,]+\S") < 0.6 or column.named("author", "authors", "artist"):
+            return 0
+        parts = self.parts(self.normalise(column.sample))
+        if max(_given_share(parts["given"]), _given_share(parts["family"])) > 0.3:
+            return 0.8
+        return 0.75 if column.named(*_PERSON_WORDS) and column.named(*_NAME_WORDS) else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        values = values.str.replace(rf",? ({_SUFFIX})\.?(,.*)?$", "$2 $1")
+        inverted = rf"^([^,]+),(.+?)( (?:{_SUFFIX}))?$"
+        values = values.str.replace(inverted, "$2 $1$3").str.replace_all("-", "", literal=True)
+        values = words(values).str.replace(_HONORIFIC, "")
+        eastern = values.str.contains(r"^[\p{Han}\p{Hangul}] ?[\p{Han}\p{Hangul}]{1,3}$")
+        return where(values, eastern, lambda names: names.str.replace("^(.) ?(.+)", "$2 $1"))
+
+    def parts(self, values: pl.Series) -> dict[str, pl.Series]:
+        """The given name, the surname and the suffix of normalised names."""
+        suffix = NameSuffix().normalise(values.str.extract(rf" ({_SUFFIX})$"))
+        name = values.str.replace(rf" ({_SUFFIX})$", "")
+        given = name.str.extract(r"^(\S+) ")
+        return {"given": given, "family": name.str.extract(r"(\S+)$"), "suffix": suffix}
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        return np.maximum(spelling(field, left, right), CLOSE * field.text.overlap(left, right))

@@ -1,0 +1,62 @@
+"""Numbers that measure, and numbers that label."""
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.fields import Column, Field, FieldType
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.text import blank
+from onefold_auto.types import PARTIAL
+from onefold_auto.types.spelling import Spelled
+
+_AMOUNT_WORDS = ("price", "amount", "cost", "total", "weight", "salary", "revenue", "preis", "价格")
+
+
+class Amount(FieldType):
+    """A price or a measurement, compared by ratio."""
+
+    chance = 0.003
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"^\D{0,4}\d[\d.,' ]*\D{0,4}$") < 0.8:
+            return 0
+        fractional = column.share(r"\d[.,](\d?[1-9]|[1-9]0)\D*$|\.\d{3}|[$€£¥]") > 0.3
+        return 0.75 if fractional or column.named(*_AMOUNT_WORDS) else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        digits = values.str.replace_all(r"[^0-9.,-]", "").str.strip_chars_end(".,-")
+        # A mark with other than three digits after it can only be the decimal one.
+        commas, points = (
+            int(digits.str.contains(rf"{m}(\d\d?|\d{{4,}})$").sum()) for m in (",", r"\.")
+        )
+        thousands, decimal = ".," if commas > points else ",."
+        plain = digits.str.replace_all(thousands, "", literal=True).str.replace(
+            decimal, ".", literal=True
+        )
+        amounts = plain.cast(pl.Float64, strict=False)
+        return blank(amounts.cast(pl.String), (amounts == 0) | ~amounts.is_finite())
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        amounts = field.values.cast(pl.Float64).to_numpy()
+        ratio = amounts[left] / amounts[right]
+        similarity: Floats = 0.99 * np.minimum(ratio, 1 / ratio).clip(0) ** 2
+        return similarity
+
+
+class Number(Spelled):
+    """A volume, a track, a house number or a range of pages."""
+
+    chance = 0.02
+
+    def recognise(self, column: Column) -> float:
+        return 0.55 if column.share(r"^\D{0,7}\d[\d\W]*\D{0,7}$") > 0.7 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        plain = values.str.strip_suffix(".0").str.replace_all(r"(\d),(\d{3})\b", "$1$2")
+        return plain.str.extract_all("[1-9][0-9]*|0\\b").list.join(" ")
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        first = field.values.str.extract(r"^(\d{1,15})").cast(pl.Int64).to_numpy()
+        long = np.minimum(field.text.lengths(left), field.text.lengths(right)) > 2
+        slip = long & (field.text.edits(left, right) == 1)
+        return np.select([first[left] == first[right], slip], [0.8, PARTIAL], 0)

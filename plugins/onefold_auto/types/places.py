@@ -1,0 +1,113 @@
+"""Addresses, towns, postcodes and coordinates."""
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.fields import Column, Field, FieldType
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.text import blank, words
+from onefold_auto.types import CLOSE, PARTIAL
+from onefold_auto.types.codes import bare_code
+from onefold_auto.types.spelling import Spelled, spelled_out, spelling
+
+_STREETS = {
+    **{"street": "st", "avenue": "ave", "av": "ave", "road": "rd", "drive": "dr", "lane": "ln"},
+    **{"boulevard": "blvd", "court": "ct", "place": "pl", "square": "sq", "terrace": "ter"},
+    **{"crescent": "cres", "highway": "hwy", "parkway": "pkwy", "circle": "cir", "close": "cl"},
+}
+_SHORT_FORMS = _STREETS | {
+    **{"north": "n", "south": "s", "east": "e", "west": "w", "saint": "st"},
+    **{"apartment": "", "apt": "", "suite": "", "ste": "", "unit": "", "flat": ""},
+}
+_STREET = (
+    rf"\b({'|'.join(sorted({*_STREETS, *_STREETS.values()}))}|way|rue|calle)\b|strasse|[路街].*号"
+)
+_ADDRESS_WORDS = ("address", "addr", "street", "adresse", "strasse", "direccion", "地址", "住址")
+_PLACE_WORDS = (
+    *("city", "town", "suburb", "state", "county", "country", "region", "province", "district"),
+    *("place", "locality", "neighborhood", "neighbourhood", "ort", "stadt", "ville", "ciudad"),
+    *("城市", "省份"),
+)
+
+
+class Address(Spelled):
+    """A street address, with its usual abbreviations."""
+
+    role = "home"
+    chance = 1e-5
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"\p{L}{2}") < 0.6 or column.share("@|://") > 0.3:
+            return 0
+        return 0.85 if column.share(_STREET) > 0.5 else 0.7 * column.named(*_ADDRESS_WORDS)
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return spelled_out(words(values), _SHORT_FORMS)
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        similarity = spelling(field, left, right)
+        # One may add a building's name, or order its parts otherwise.
+        held = field.text.overlap(left, right)
+        similarity = np.maximum(similarity, np.where(held >= 0.85, 0.8, PARTIAL * (held >= 0.6)))
+        return np.where(field.text.numbers_clash(left, right), similarity * 0.65, similarity)
+
+
+class Place(Spelled):
+    """A town, region or country."""
+
+    role = "area"
+    chance = 0.02
+
+    def recognise(self, column: Column) -> float:
+        return 0.72 * (column.named(*_PLACE_WORDS) and column.share(r"\d") < 0.3)
+
+
+class Postcode(Spelled):
+    """A postal code, with or without its leading zeros."""
+
+    role = "area"
+    chance = 0.003
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"^.{3,10}$") < 0.7 or column.share(r"\d") < 0.7:
+            return 0
+        if column.named("zip", "zipcode", "postcode", "postal", "postalcode", "plz", "邮编"):
+            return 0.9
+        shaped = r"^(\d{5}(-\d{4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)$"
+        return 0.62 if column.share(shaped) > 0.8 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return bare_code(values.str.replace(r"^(\d{5})-\d{4}$", "$1"))
+
+
+class Coordinate(FieldType):
+    """A latitude, a longitude or both, in degrees."""
+
+    role = "home"
+    chance = 1e-4
+
+    def recognise(self, column: Column) -> float:
+        if column.share(r"^\D{0,8}-?\d{1,3}\.\d{3,}[ ,;]+-?\d{1,3}\.\d{3,}\)?$") > 0.8:
+            return 0.92
+        named = column.named("lat", "latitude", "lon", "lng", "long", "longitude", "经度", "纬度")
+        return 0.92 * (named and column.share(r"^-?\d{1,3}[.,]\d+$") > 0.8)
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        numbers = values.str.replace(r"^(-?\d+),(\d+)$", "$1.$2").str.extract_all(r"-?\d+\.?\d*")
+        degrees = numbers.list.head(2).list.eval(
+            pl.element().cast(pl.Float64, strict=False).round(5)
+        )
+        text = degrees.cast(pl.List(pl.String)).list.join(" ")
+        return blank(text, text.is_in(["0.0", "0.0 0.0"]))
+
+    def keys(self, values: pl.Series) -> list[pl.Series]:
+        return [values.str.replace_all(r"(\.\d\d)\d+", "$1")]
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        parts = field.values.str.split(" ")
+        axes = (
+            axis.cast(pl.Float64).to_numpy() for axis in (parts.list.first(), parts.list.last())
+        )
+        apart = np.maximum(*(np.abs(axis[left] - axis[right]) for axis in axes))
+        # About 30 m, 100 m and 1 km.
+        return np.select([apart < 3e-4, apart < 1e-3, apart < 1e-2], [0.95, CLOSE, PARTIAL], 0)

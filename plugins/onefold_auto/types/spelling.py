@@ -1,0 +1,46 @@
+"""The comparison of short values that are typed by hand."""
+
+import numpy as np
+import polars as pl
+
+from onefold.plugin.fields import Field, FieldType
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.text import words
+from onefold_auto.types import CLOSE, PARTIAL, VARIANT
+
+_LONGEST = 64
+
+
+def _grades() -> Floats:
+    """Similarity by edits and by the longer length. An edit is no slip in a tiny value."""
+    edits, length = np.mgrid[: _LONGEST + 1, : _LONGEST + 1]
+    slips = [(edits <= 1) & (length >= 4), (edits <= 2) & (length >= 6) | (4 * edits <= length)]
+    grades = np.select([*slips, 2 * edits <= length], [VARIANT, CLOSE, PARTIAL], 0)
+    return grades.astype(np.float32)
+
+
+_GRADES = _grades()
+
+
+def spelling(field: Field, left: Ints, right: Ints) -> Floats:
+    text = field.text
+    longer = np.minimum(np.maximum(text.lengths(left), text.lengths(right)), _LONGEST)
+    return _GRADES[text.edits(left, right), longer]
+
+
+def spelled_out(values: pl.Series, short_forms: dict[str, str]) -> pl.Series:
+    """Replace whole words."""
+    # With two spaces between words, one match cannot use up the start of the next.
+    padded = " " + values.str.replace_all(" ", "  ", literal=True) + " "
+    forms = {f" {word} ": f" {form} " if form else "" for word, form in short_forms.items()}
+    return padded.str.replace_many(forms).str.replace_all("  ", " ", literal=True).str.strip_chars()
+
+
+class Spelled(FieldType):
+    """A short value, compared by edit distance."""
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return words(values)
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        return spelling(field, left, right)
