@@ -1,0 +1,134 @@
+"""Scores and times the authors job on a labelled set.
+
+    python tests/benchmarks/authors.py DATA/arnetminer [SUITE ...]
+
+The folder holds papers.jsonl, truth.csv (id,entity) and split.csv (name,split). Scores are
+pairwise F1, averaged over names. Suites that choose settings never see a test name's truth:
+they label half of the train names and score the other half, both ways round.
+"""
+
+import json
+import random
+import resource
+import sys
+import time
+from pathlib import Path
+
+import polars as pl
+
+import onefold
+
+PAPERS_SETTING = {
+    "featurizer": {"exact": False},
+    "matcher": {"similarities": False},
+}
+
+
+class Data:
+    def __init__(self, folder):
+        self.path = Path(folder) / "papers.jsonl"
+        self.papers = [json.loads(line) for line in self.path.open(encoding="utf-8")]
+        names = pl.DataFrame([{"id": p["id"], "name": p["name"]} for p in self.papers])
+        split = pl.read_csv(Path(folder) / "split.csv").sort("name")
+        split = split.with_columns(half=pl.int_range(pl.len()).over("split") % 2)
+        self.truth = pl.read_csv(Path(folder) / "truth.csv").join(names, "id").join(split, "name")
+        self.train, self.test = (self.truth.filter(split=s) for s in ("train", "test"))
+
+    def run(self, labelled=None, **settings):
+        labels = None if labelled is None else labelled.select("id", "entity")
+        return onefold.authors(self.path, labels=labels, **settings).frame
+
+    def held_out(self, **settings):
+        """Scores on the train names, each half predicted from the other's labels."""
+        halves = [self.train.filter(half=half) for half in (0, 1)]
+        pairs = zip(halves, halves[::-1], strict=True)
+        return pl.concat(by_name(self.run(taught, **settings), asked) for taught, asked in pairs)
+
+
+def by_name(result, truth):
+    rows = truth.join(result.select("id", "cluster_id"), "id")
+
+    groups = {"hits": ["entity", "cluster_id"], "found": ["cluster_id"], "true": ["entity"]}
+    rows = rows.with_columns(**{k: pl.len().over("name", *by) - 1 for k, by in groups.items()})
+    hits, found, true = (pl.col(key).sum() for key in groups)
+    scores = rows.group_by("name").agg(precision=hits / found, recall=hits / true).fill_nan(1)
+    precision, recall = pl.col("precision"), pl.col("recall")
+    return scores.with_columns(f1=(2 * precision * recall / (precision + recall)).fill_nan(0))
+
+
+def show(label, scores, note=""):
+    precision, recall, f1 = scores.select("precision", "recall", "f1").mean().row(0)
+    print(f"{label:46} P {precision:.3f}  R {recall:.3f}  F1 {f1:.3f}  {note}", flush=True)
+
+
+def methods(data):
+    """Each method on the test names."""
+    for method, labelled in (("auto", 0), ("auto", 1), ("forest", 1), ("gcn", 0), ("gcn", 1)):
+        start = time.perf_counter()
+        result = data.run(data.train if labelled else None, method=method)
+        label = f"{method}, {'with' if labelled else 'no'} labels"
+        show(label, by_name(result, data.test), f"{time.perf_counter() - start:.1f} s")
+
+
+def alone(data):
+    """Each test name as a file of its own, which leaves little to count frequencies in."""
+    names = data.test["name"].unique()
+    files = ([paper for paper in data.papers if paper["name"] == name] for name in names)
+    results = pl.concat(onefold.authors(papers).frame for papers in files)
+    show("auto, one name at a time", by_name(results, data.test))
+
+
+def sweep(data):
+    """The graph's sizes, one at a time, around k1 = 40, k2 = 5 and u = 4."""
+    settings = [("featurizer", "k1", k1) for k1 in (5, 10, 20, 40, 80)]
+    settings += [("matcher", "k2", 0), ("matcher", "k2", 10)]
+    settings += [("matcher", "u", 2), ("matcher", "u", 10)]
+    for stage, option, value in settings:
+        scores = data.held_out(method="gcn", options={stage: {option: value}})
+        show(f"{option} = {value}", scores)
+
+
+def ablation(data):
+    variants = {
+        "gcn": {},
+        "same features, no aggregation": {"options": {"matcher": {"u": 0, "k2": 0}}},
+        "same features, logistic model": {"matcher": "namesake-odds"},
+        "same features, forest": {"matcher": "forest"},
+        "the paper's setting": {"options": PAPERS_SETTING},
+    }
+    scores = {label: data.held_out(method="gcn", **told) for label, told in variants.items()}
+    for label, other in scores.items():
+        gain = scores["gcn"].join(other, "name").select(pl.col("f1") - pl.col("f1_right"))["f1"]
+        show(label, other, f"gcn wins {(gain > 0).sum()} names, loses {(gain < 0).sum()}")
+
+
+def crowd(data, method="auto", size=20_000):
+    """One name with 20,000 papers: copies of the set, each with its own people and co-authors."""
+    papers, draw = [], random.Random(0)
+    for number in range(size):
+        copy, paper = divmod(number, len(data.papers))
+        paper = data.papers[paper]
+        mark = "bcdfghjk"[copy % 8] * bool(copy)
+        authors = [author | {"name": author["name"] + mark} for author in paper["authors"]]
+        authors[paper["author_index"]]["name"] = "Wei Wang"
+        title = " ".join(draw.sample(words := paper["title"].split(), len(words)))
+        papers.append(
+            paper | {"id": number, "name": "Wei Wang", "authors": authors, "title": title}
+        )
+    start = time.perf_counter()
+    counts = onefold.authors(papers, method=method).summary["counts"]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{method}: {counts}, {time.perf_counter() - start:.1f} s, {peak:.2f} GB at the peak")
+
+
+def crowd_gcn(data):
+    crowd(data, "gcn")
+
+
+if __name__ == "__main__":
+    suites = {
+        suite.__name__: suite for suite in (methods, alone, sweep, ablation, crowd, crowd_gcn)
+    }
+    loaded = Data(sys.argv[1])
+    for name in sys.argv[2:] or ["methods"]:
+        suites[name](loaded)
