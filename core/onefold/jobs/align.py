@@ -151,7 +151,7 @@ class Align(Job):
         reports = {kind: facts for kind, s in stages.items() if s and (facts := s.report())}
         return Learned(aligner, trial, [side.reading for side in sides], reports)
 
-    def _place(self, done: Done, part: int) -> Floats:
+    def _place(self, done: Done, part: int) -> tuple[Floats, Floats]:
         side, rows = _blocks(done)[part]
         with self._blaming():
             return _learned(done).aligner.place(done["read"][side].points[rows], side)
@@ -159,9 +159,12 @@ class Align(Job):
     def _index(self, done: Done, part: int) -> tuple[Spaces, Blocker]:
         """The pool: the objects that are no anchors, in the shared space."""
         columns = _learned(done).aligner.columns()
-        places = np.vstack([np.empty((0, len(columns)), np.float32), *done["place"]])
+        places = np.vstack(
+            [np.empty((0, len(columns)), np.float32), *(p for p, _ in done["place"])]
+        )
+        room = np.concatenate([np.empty(0, np.float32), *(room for _, room in done["place"])])
         split, shared = len(done["anchor"][0][0].free), Features(columns, places)
-        pool = Spaces(len(places), split=split, shared=shared, wanted=self.spec.top or 1)
+        pool = Spaces(len(places), split=split, shared=shared, room=room, wanted=self.spec.top or 1)
         blocker: Blocker = self.plan.new("blocker")
         blocker.fit(pool)
         return pool, blocker

@@ -9,6 +9,8 @@ import polars as pl
 from scipy import sparse
 
 from onefold.errors import InputError
+from onefold.files.content import name_of, read_content
+from onefold.files.location import Location
 from onefold.files.table import Table, load_table
 from onefold.plugin.state import Stored
 from onefold.spaces import text
@@ -60,13 +62,13 @@ class Collection(Stored):
 def read_collection(
     source: Any, name: str, id_column: str | None, ignore: Sequence[str], saved: Reading | None
 ) -> Collection:
+    source, name = _opened(source, name), name_of(name)
     if is_array(source):
         matrix, ids = read_array(source, name)
-        ids = pl.int_range(1, matrix.shape[0] + 1, eager=True) if ids is None else ids
-        table = load_table(ids.alias("id").to_frame(), name, "id")
-        collection = _collected(table, _finite(matrix, name), Reading((), matrix.shape[1]))
+        table = load_table(ids.to_frame(), name, "id")
+        collection = _collected(table, matrix, Reading((), matrix.shape[1]))
     else:
-        collection = _from_table(_load(source, name, id_column), ignore, saved)
+        collection = _from_table(load_table(source, name, id_column), ignore, saved)
     if saved and saved.width != collection.reading.width:
         raise InputError(
             f"{name} has {collection.reading.width:,} numbers for each object, and the model"
@@ -75,10 +77,14 @@ def read_collection(
     return collection
 
 
-def _load(source: Any, name: str, id_column: str | None) -> Table:
-    if isinstance(source, list | tuple | pl.Series):
-        source = pl.Series("value", source, strict=False).to_frame()
-    return load_table(source, name, id_column)
+def _opened(source: Any, name: str) -> Any:
+    """A file's content, since that tells an array from a table. A list is a one-column table."""
+    if isinstance(source, str):
+        location = Location.parse(source)
+        return source if location.is_database or location.part else read_content(source, name)
+    if isinstance(source, list | tuple) and source and isinstance(source[0], str):
+        return {"text": list(source)}
+    return source
 
 
 def _from_table(table: Table, ignore: Sequence[str], saved: Reading | None) -> Collection:
@@ -128,23 +134,6 @@ def _filled(column: pl.Series, length: int) -> pl.Series:
     return column.drop_nulls().extend_constant(None, length).head(length)
 
 
-def _finite(matrix: Matrix, name: str) -> Matrix:
-    with np.errstate(over="ignore"):
-        narrow = matrix.astype(np.float32)
-    if sparse.issparse(narrow):
-        narrow.sum_duplicates()
-        odd = np.flatnonzero(~np.isfinite(narrow.data))[:1]
-        rows, columns = np.searchsorted(narrow.indptr, odd, "right") - 1, narrow.indices[odd]
-    else:
-        rows = np.flatnonzero(~np.isfinite(narrow).all(axis=1))[:1]
-        columns = np.nonzero(~np.isfinite(narrow[rows]))[1]
-    if len(rows):
-        value = matrix[rows[0], columns[0]]
-        where = f"{name}, row {rows[0] + 1}, column {columns[0] + 1}"
-        raise InputError(f"{where}: {value} is not a finite 32-bit number")
-    return narrow
-
-
 def _collected(table: Table, matrix: Matrix, reading: Reading) -> Collection:
     filled = matrix.count_nonzero() if sparse.issparse(matrix) else np.count_nonzero(matrix)
     if filled < _SPARSE * matrix.shape[0] * matrix.shape[1]:
@@ -153,7 +142,9 @@ def _collected(table: Table, matrix: Matrix, reading: Reading) -> Collection:
         points = Points.of(np.ascontiguousarray(dense(matrix)))
     ids = table.ids.alias("id")
     order = np.lexsort((ids.cast(pl.String).rank().to_numpy(), _row_hashes(points)))
-    return Collection(Table(table.name, ids.to_frame(), "id"), points, order, reading)
+    return Collection(
+        Table(table.name, ids.to_frame(), "id", notes=table.notes), points, order, reading
+    )
 
 
 def _row_hashes(points: Points) -> Hashes:

@@ -64,6 +64,7 @@ def summary(
         f"{trial.first:,} of {trial.anchors:,} held-out anchors ranked their partner first"
         f" among {trial.crowd:,} objects.",
         *_warnings(trial, accuracy if len(firsts) else 1.0),
+        *(note for side in sides for note in side.table.notes),
         *(_unused(side) for side in sides if side.unused),
     ]
     columns = dict(zip(("left side", "right side"), map(_described, sides), strict=True))

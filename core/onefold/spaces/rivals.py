@@ -11,6 +11,7 @@ from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.kernel import kernel
 
 _ROUNDS = 100
+_USUAL_OVERLAP, _LEAN = 0.95, 0.2
 # Products of two such ratios still fit in a float64.
 _LARGEST_LOG_RATIO = 150.0
 
@@ -27,8 +28,7 @@ def weigh_rivals(
     partners, free_right = 0.9 * min(sizes), 0.1 * sizes[1]
     to_left, to_right = np.ones(len(ratios)), np.empty(len(ratios))
     for _ in range(_ROUNDS):
-        # The prior odds of one more pair, were any number of pairs as likely as any other.
-        odds = (partners + 1) / ((sizes[0] - partners + 1) * (sizes[1] - partners + 1))
+        odds = _prior_odds(partners, sizes)
         background = odds * elsewhere
         free_left = _pass(
             left, ratios, odds, to_left, to_right, sizes[0], 1 + background * free_right
@@ -39,6 +39,16 @@ def weigh_rivals(
         partners = float(np.clip(sizes[1] - free_right, 0, min(sizes)))
     pair_odds = odds * ratios * to_left * to_right
     return pair_odds / (1 + pair_odds), partners
+
+
+def _prior_odds(partners: float, sizes: tuple[int, int]) -> float:
+    """The odds of one more pair, were any number of pairs as likely as any other.
+
+    Weak evidence cannot tell a missing partner from one that is hard to find, and a small bias
+    would then drive the estimate to none. So it leans towards most objects having one.
+    """
+    pairs = (1 - _LEAN) * partners + _LEAN * _USUAL_OVERLAP * min(sizes)
+    return (pairs + 1) / ((sizes[0] - pairs + 1) * (sizes[1] - pairs + 1))
 
 
 @kernel

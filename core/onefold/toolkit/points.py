@@ -8,10 +8,12 @@ from scipy import sparse
 
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
-from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.checks import require_array
 
 # A 2-D numpy array or a scipy CSR array.
 Matrix = Any
+# Keeps the square of a wild value, one that no sample held, within a float32.
+_FARTHEST = 1e3
 
 
 @dataclass(frozen=True)
@@ -61,41 +63,46 @@ class Points(Stored):
 class Scaling(Stored):
     """Rescales rows so that they lie at a mean squared distance of 1 from their centre.
 
-    In order: signed square roots if `root`, unit length if `unit`, then `centre` is subtracted and
-    the columns are weighted. Sparse rows stay sparse, so they have no centre.
+    In order: signed square roots if `root`; unit length if `unit`; only the `columns` that vary
+    are kept; `centre` is subtracted; the columns are weighted. Sparse rows have no centre.
     """
 
     root: bool
     unit: bool
-    weights: Floats
+    columns: Ints
     centre: Floats | None
+    weights: Floats
 
     @classmethod
     def fit(
         cls, sample: Points, root: bool = False, unit: bool = False, standard: bool = False
     ) -> "Scaling":
-        """With `standard`, every column that varies gets the same variance."""
+        """With `standard`, every column gets the same variance."""
         mean, spread = column_moments(_shaped(sample.matrix, root, unit))
-        weights = np.divide(spread > 0, np.where(standard & (spread > 0), spread, 1))
-        scaling = cls(root, unit, weights, None if sample.is_sparse else mean)
-        return scaling.weighted(np.ones(sample.width), spread * weights)
+        columns = np.flatnonzero(spread)
+        centre, spread = None if sample.is_sparse else mean[columns], spread[columns]
+        scaling = cls(root, unit, columns, centre, np.ones(len(columns)))
+        return scaling.weighted(1 / spread if standard else scaling.weights, spread)
 
     def weighted(self, factors: Floats, spread: Floats) -> "Scaling":
         """The same with further column weights, given each column's present standard deviation."""
-        total = np.linalg.norm(spread * factors) or 1.0
-        return replace(self, weights=self.weights * factors / total)
+        return replace(self, weights=self.weights * factors / np.linalg.norm(spread * factors))
 
     def apply(self, points: Points) -> Matrix:
         if self.centre is None:
-            rows = _shaped(sparse.csr_array(points.matrix), self.root, self.unit)
-            rows.data *= self.weights[rows.indices]
+            rows = _shaped(sparse.csr_array(points.matrix), self.root, self.unit)[:, self.columns]
+            rows.data = np.clip(rows.data * self.weights[rows.indices], -_FARTHEST, _FARTHEST)
             return rows.astype(np.float32)
-        rows = _shaped(dense(points.matrix), self.root, self.unit)
-        return ((rows - self.centre) * self.weights).astype(np.float32)
+        rows = _shaped(dense(points.matrix), self.root, self.unit).take(self.columns, axis=1)
+        rows -= self.centre
+        rows *= self.weights
+        return np.clip(rows, -_FARTHEST, _FARTHEST, out=rows).astype(np.float32)
 
     def validate(self) -> None:
-        require_array(self.weights, np.float64, (None,))
-        require(self.centre is None or self.centre.shape == self.weights.shape, "a centre is odd")
+        require_array(self.columns, np.int64, (None,))
+        require_array(self.weights, np.float64, self.columns.shape)
+        if self.centre is not None:
+            require_array(self.centre, np.float64, self.columns.shape)
 
 
 def dense(matrix: Matrix) -> Floats:

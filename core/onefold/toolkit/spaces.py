@@ -17,13 +17,15 @@ class Spaces(Records):
     """The first `anchors` objects of the two sides are known pairs, in the same random order.
 
     `sides` holds the objects as given, wherever a stage is fitted. `shared` holds every record's
-    place in the featurizer's common space, once there is one. A blocker should find at least
-    `wanted` candidates for each left object.
+    place in the featurizer's common space, once there is one, and `room` its mean squared distance
+    there to its near neighbours on the other side. A blocker should find at least `wanted`
+    candidates for each left object.
     """
 
     sides: tuple[Points, ...] = ()
     anchors: int = 0
     shared: Features | None = None
+    room: Floats | None = None
     wanted: int = 1
 
     @classmethod
@@ -41,6 +43,13 @@ def shared_space(records: Records) -> Features:
     shared = as_spaces(records).shared
     assert shared is not None
     return shared
+
+
+def rooms(records: Records, pairs: Pairs) -> Floats:
+    """Two columns: the `room` of each pair's left object and of its right one. Never 0."""
+    room = as_spaces(records).room
+    assert room is not None
+    return np.column_stack([room[pairs.left], room[pairs.right]]) + np.float32(1e-4)
 
 
 class SpaceFeaturizer(Featurizer):
@@ -62,12 +71,8 @@ class SpaceFeaturizer(Featurizer):
         """A featurizer with the same axes, to which these anchors are like any other objects."""
 
     @abstractmethod
-    def contrast(self, left: Floats, right: Floats, axes: tuple[Feature, ...]) -> Features:
-        """The features of the pairs whose objects have these places."""
-
     def compare(self, records: Records, pairs: Pairs) -> Features:
-        shared = shared_space(records)
-        return self.contrast(shared.values[pairs.left], shared.values[pairs.right], shared.columns)
+        """A row per pair, from the records' `shared` places and their `room` alone."""
 
     def describe(self, records: Records) -> Features:
         sides = enumerate(as_spaces(records).sides)

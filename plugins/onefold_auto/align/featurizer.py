@@ -7,21 +7,18 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field
 
-from onefold.plugin.data import Feature, Features, Records
+from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.stages import StageOptions
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.points import Points
-from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, as_spaces
+from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, as_spaces, rooms, shared_space
 from onefold_auto.align.cca import Analysis, Setting, finished
 from onefold_auto.align.kernels import Projection, View
 from onefold_auto.align.tuning import tune
 
-# The first axis of each band. The matcher learns how far to trust each band.
-_BANDS = np.array([0, 2, 4, 8, 16, 32, 64, 128])
-
 
 class SharedSpace(SpaceFeaturizer):
-    """Kernel CCA. A pair's features are the terms of a Gaussian likelihood ratio, band by band."""
+    """Kernel CCA. A pair's features say how near its objects lie, and how near others do."""
 
     class Options(StageOptions):
         tune: bool = Field(True, description="Choose kernels and ridges on held-out anchors.")
@@ -51,13 +48,26 @@ class SharedSpace(SpaceFeaturizer):
     def place(self, points: Points, side: int) -> Floats:
         return finished(self.projections[side](points), self.unit)
 
-    def contrast(self, left: Floats, right: Floats, axes: tuple[Feature, ...]) -> Features:
-        starts = _BANDS[len(axes) > _BANDS]
-        bands = np.searchsorted(starts, np.arange(len(axes)), "right") - 1
-        members = np.eye(len(starts), dtype=np.float32)[bands]
-        terms = {"product": left * right, "length": left * left + right * right}
-        columns = (Feature(f"{t} from axis {s + 1}", measure=t) for t in terms for s in starts)
-        return Features(tuple(columns), np.hstack([term @ members for term in terms.values()]))
+    def compare(self, records: Records, pairs: Pairs) -> Features:
+        places, room = shared_space(records).values, rooms(records, pairs)
+        left, right = places[pairs.left], places[pairs.right]
+        gaps = left - right
+        gap, lengths = _squares(gaps), (_squares(left), _squares(right))
+        product = (lengths[0] + lengths[1] - gap) / 2
+        values = {
+            "distance": gap,
+            "log distance": np.log(gap + np.float32(1e-4)),
+            "distance on 4 axes": _squares(gaps[:, :4]),
+            "distance on 16 axes": _squares(gaps[:, :16]),
+            "cosine": product / np.sqrt(lengths[0] * lengths[1] + np.float32(1e-12)),
+            "lengths": lengths[0] + lengths[1],
+            "left room": room[:, 0],
+            "right room": room[:, 1],
+            "log left room": np.log(room[:, 0]),
+            "log right room": np.log(room[:, 1]),
+        }
+        columns = tuple(Feature(name, measure="geometry") for name in values)
+        return Features(columns, np.column_stack(list(values.values())))
 
     def report(self) -> dict[str, Any]:
         left, right = self.sides
@@ -74,6 +84,11 @@ class SharedSpace(SpaceFeaturizer):
         ridges = self.sides[0]["ridge"], self.sides[1]["ridge"]
         analysis = Analysis([side[anchors] for side in spaces.sides], spaces.sides)
         return analysis.projections(Setting((left, right), ridges, self.power, self.unit))
+
+
+def _squares(rows: Floats) -> Floats:
+    squares: Floats = np.einsum("ij,ij->i", rows, rows)
+    return squares
 
 
 def _resized(projection: Projection, width: int) -> Projection:

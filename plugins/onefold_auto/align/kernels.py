@@ -49,7 +49,7 @@ class Projection(Stored):
 
 
 class Components(NamedTuple):
-    """`scores` are the anchors' own. Their columns are uncorrelated, with variances summing to 1."""
+    """`scores` are the anchors' own: uncorrelated columns, whose variances sum to 1."""
 
     projection: Projection
     scores: Floats
