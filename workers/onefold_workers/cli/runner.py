@@ -1,0 +1,92 @@
+"""Runs a job of the command line on the queue: uploads its files, waits, and fetches the result."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from onefold.cli.jobs import Queued
+from onefold.cli.progress import progress_bars
+from onefold.errors import SpecError
+from onefold.files.location import Location
+from onefold.files.read import read_table
+from onefold.files.write import check_output, write_table
+from onefold.spec import READS, JobSpec
+from onefold_workers.client import Client
+from onefold_workers.confinement import is_remote, with_path, written
+from onefold_workers.queue.status import JobStatus
+
+_OUTAGE_SECONDS = 300
+
+
+def run_queued(spec: JobSpec, how: Queued, quiet: bool) -> dict[str, Any] | None:
+    """Returns the job's summary, or nothing if it is left to run detached."""
+    client, targets = Client(how.queue, how.store or ""), written(spec)
+    for target in () if how.detach else targets.values():
+        check_output(target, spec.paths(READS))
+    names = {setting: _stored_name(target) for setting, target in targets.items()}
+    queued = _uploaded(client, spec).model_copy(update=names)
+    job = client.submit(queued, how.key, how.time_limit)
+    if how.detach:
+        click.echo(job)
+        return None
+    client = Client(how.queue, how.store or "", patience=_OUTAGE_SECONDS)
+    try:
+        status = follow(client, job, quiet).check()
+    except KeyboardInterrupt:
+        client.cancel(job)
+        raise
+    for setting, target in targets.items():
+        _deliver(client, job, setting, target)
+    return status.summary
+
+
+def follow(client: Client, job: str, quiet: bool) -> JobStatus:
+    """Show a job's progress, and what it is waiting for, until it is over."""
+    told = None
+    with progress_bars(quiet) as progress:
+        for status in client.watch(job):
+            if status.waiting_for not in (None, told):
+                click.echo(f"Job {job} is waiting for {status.waiting_for}.", err=True)
+            told = status.waiting_for
+            progress(status.step or status.state, status.done, status.parts or 1)
+    return status
+
+
+def _stored_name(target: str) -> str:
+    location = Location.parse(target)
+    if location.kind == "stream":
+        return "result.csv"
+    if location.is_database:
+        return "result.parquet"
+    return with_path(location, Path(location.path).name)
+
+
+def _deliver(client: Client, job: str, setting: str, target: str) -> None:
+    if not Location.parse(target).is_database:
+        client.fetch(job, target, setting)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        client.fetch(job, copy := Path(folder, "result.parquet"), setting)
+        write_table(read_table(str(copy), "the result", rows_needed=False), target)
+
+
+def _uploaded(client: Client, spec: JobSpec) -> JobSpec:
+    """The spec with this machine's files in the store. The workers read URLs themselves."""
+    places = {
+        source: Location.parse(source) for source in spec.paths(READS) if not is_remote(source)
+    }
+    if strays := [place.path for place in places.values() if place.kind == "unknown"]:
+        raise SpecError(f"cannot read {strays[0]}: it is not a file, an s3:// URL or a database")
+    files = [place.path for place in places.values() if place.is_local]
+    stored = dict(zip(files, client.upload_together(files) if files else (), strict=True))
+    if "-" in places:
+        with tempfile.TemporaryDirectory() as folder:
+            with (copy := Path(folder, "standard input")).open("wb") as stream:
+                shutil.copyfileobj(sys.stdin.buffer, stream)
+            stored["-"] = client.upload(copy)
+    moved = {source: with_path(place, stored[place.path]) for source, place in places.items()}
+    return spec.with_paths(READS, lambda source: moved.get(source, source))

@@ -1,0 +1,229 @@
+"""The queue from Python. The command line, the stream and the HTTP API all go through it."""
+
+import hashlib
+import json
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from onefold.errors import InputError, SpecError
+from onefold.files.failures import reported
+from onefold.jobs import KINDS
+from onefold.spec import JobSpec
+from onefold_workers.confinement import check_paths
+from onefold_workers.errors import (
+    ConflictError,
+    NotFoundError,
+    QueueFullError,
+    TooLargeError,
+    UnavailableError,
+)
+from onefold_workers.queue import keys
+from onefold_workers.queue.broker import Broker
+from onefold_workers.queue.connection import clock, connect, reaching
+from onefold_workers.queue.fleet import Fleet, waiting_for
+from onefold_workers.queue.ledger import Ledger
+from onefold_workers.queue.status import JobStatus, QueueStatus, routed_spec
+from onefold_workers.settings import LARGEST_SPEC
+from onefold_workers.store import Store, check_key, files_in, open_store
+
+LONGEST_KEY = 200
+_POLL_MILLISECONDS = 250
+_PAGE = 1000
+
+
+class Client:
+    """`queue` is Redis's URL, and `store` the workers' folder or s3:// URL.
+
+    Calls keep trying for `patience` seconds while Redis is away. Threads may share a client.
+    """
+
+    def __init__(self, queue: str, store: str | os.PathLike[str] = "", patience: float = 0) -> None:
+        self.redis = connect(queue, patience)
+        self.ledger = Ledger(self.redis)
+        self.fleet = Fleet(self.redis)
+        self.broker = Broker(queue, self.redis)
+        self._store = open_store(os.fspath(store)) if store else None
+
+    @property
+    def store(self) -> Store:
+        if self._store is None:
+            raise SpecError("this needs the store: give --store, or set ONEFOLD_STORE")
+        return self._store
+
+    def upload(self, path: str | os.PathLike[str]) -> str:
+        """Copy a file or folder into the store, and return its key."""
+        return self.upload_together([path])[0]
+
+    def upload_together(self, paths: Sequence[str | os.PathLike[str]]) -> list[str]:
+        """Upload under the folder names that tell the paths apart, since results may show those.
+
+        The keys depend only on names and contents, so a repeated request has the same spec.
+        """
+        sources = [Path(os.path.normpath(Path(path).absolute())) for path in paths]
+        common = os.path.commonpath([source.parent for source in sources])
+        names = [check_key(source.relative_to(common).as_posix()) for source in sources]
+        files: dict[Path, Path] = {}
+        digests = []
+        for given, source in zip(paths, sources, strict=True):
+            with reported(InputError, f"cannot read {given}"):
+                found = {file.relative_to(common): file for file in files_in(source)}
+                digests += [_digest(name, file) for name, file in found.items()]
+            if not found:
+                raise InputError(f"{given} is an empty folder")
+            files |= found
+        folder = f"uploads/{hashlib.sha256(b''.join(digests)).hexdigest()[:32]}"
+        with reaching():
+            self.redis.zadd(keys.EXPIRY, {folder: clock(self.redis)})
+        with self.store.writing(folder) as target:
+            for name, file in files.items():
+                _copy(file, target / name)
+        return [f"{folder}/{name}" for name in names]
+
+    @reaching()
+    def submit(
+        self,
+        spec: JobSpec | Mapping[str, Any],
+        key: str | None = None,
+        time_limit: float | None = None,
+    ) -> str:
+        """Queue a job whose paths are keys in the store, and return its id.
+
+        Submitting again with the same `key` returns the same job.
+        """
+        spec, limits = _admitted(spec), self.ledger.limits()
+        if key and (len(key) > LONGEST_KEY or not key.isprintable()):
+            raise SpecError(f"an idempotency key has at most {LONGEST_KEY} printable characters")
+        if time_limit is not None and not 0 < time_limit <= limits.time_limit:
+            raise SpecError(f"the time limit must be above 0 and at most {limits.time_limit:g} s")
+        new, text = secrets.token_hex(8), _serialised(spec)
+        seconds = time_limit or limits.time_limit
+        job = self.ledger.submit(new, text, key or "", seconds, limits.max_jobs)
+        if job is None:
+            raise QueueFullError(f"the queue is at its limit of {limits.max_jobs:,} open jobs")
+        if job == new:
+            for profile in self.fleet.able(spec):
+                self.broker.send(job, profile)
+        elif self.status(job).spec != spec:
+            raise ConflictError(f"the key {key!r} belongs to job {job}, which has another spec")
+        return job
+
+    @reaching()
+    def status(self, job: str) -> JobStatus:
+        if found := re.fullmatch(r"[0-9a-f]{16}", job) and self._statuses([job]):
+            return found[0]
+        raise NotFoundError(f"there is no job {job[:40]!r}")
+
+    @reaching()
+    def jobs(self, state: str | None = None, limit: int = 50) -> list[JobStatus]:
+        """The latest jobs, newest first."""
+        index = keys.OPEN if state in ("queued", "running") else keys.ALL
+        found: dict[str, None] = {}
+        for start in range(0, self.redis.zcard(index), _PAGE):
+            page = self.redis.zrevrange(index, start, start + _PAGE - 1)
+            states = (record.get("state") for record in self.ledger.records(page, "state"))
+            found |= {
+                job: None for job, has in zip(page, states, strict=True) if state in (None, has)
+            }
+            if len(found) >= limit:
+                break
+        return self._statuses(list(found)[:limit])
+
+    def watch(self, job: str, timeout: float | None = None) -> Iterator[JobStatus]:
+        """The job's status a few times a second, and at once when it is over, which ends this."""
+        started = time.monotonic()
+        while not (status := self.status(job)).over:
+            yield status
+            if timeout is not None and time.monotonic() - started > timeout:
+                raise TimeoutError(f"job {job} is still {status.state}")
+            with reaching():
+                self.redis.xread({keys.job(job, "over"): 0}, block=_POLL_MILLISECONDS)
+        yield status
+
+    def wait(self, job: str, timeout: float | None = None) -> JobStatus:
+        """The job's last status, however it ended."""
+        return next(status for status in self.watch(job, timeout) if status.over)
+
+    @reaching()
+    def cancel(self, job: str) -> JobStatus:
+        """Stop a job. One that is already over stays as it is."""
+        self.ledger.cancel(self.status(job).id)
+        return self.status(job)
+
+    def file_key(self, job: str, setting: str = "output") -> str:
+        """Where the store holds a finished job's output, or its "save_model" file."""
+        status = self.status(job)
+        if status.state != "done":
+            reason = f": {status.error}" if status.error else ""
+            raise ConflictError(f"job {job} has no result, since it is {status.state}{reason}")
+        if setting not in status.files:
+            raise NotFoundError(f"job {job} has these files only: {', '.join(status.files)}")
+        return status.files[setting]
+
+    def fetch(self, job: str, path: str | os.PathLike[str], setting: str = "output") -> None:
+        """Copy a finished job's file to `path`, whole or not at all."""
+        from onefold.files.write import replacing
+
+        stored = self.store.open(self.file_key(job, setting))
+        with stored, replacing(os.fspath(path)) as scratch, scratch.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+
+    @reaching()
+    def queue_status(self) -> QueueStatus:
+        return QueueStatus.of(self.redis)
+
+    def _statuses(self, jobs: Sequence[str]) -> list[JobStatus]:
+        records = [record for record in self.ledger.records(jobs) if record]
+        statuses, profiles = (
+            [JobStatus.of(record) for record in records],
+            cache(self.fleet.profiles),
+        )
+        for status, record in zip(statuses, records, strict=True):
+            if not status.over:
+                status.waiting_for = waiting_for(routed_spec(record), profiles())
+        return statuses
+
+
+def _admitted(given: JobSpec | Mapping[str, Any]) -> JobSpec:
+    spec = given if isinstance(given, JobSpec) else JobSpec.parse(given)
+    spec = spec.model_copy(update={"output": spec.output or "result.csv"})
+    if spec.job not in KINDS:
+        raise SpecError(f"no job is named {spec.job[:40]!r} (there are: {', '.join(KINDS)})")
+    KINDS[spec.job].check(spec)
+    check_paths(spec)
+    return spec
+
+
+def _serialised(spec: JobSpec) -> str:
+    with reported(SpecError, "the spec is not valid JSON"):
+        fields = spec.model_dump(exclude_defaults=True)
+        text = json.dumps(fields, ensure_ascii=False, allow_nan=False)
+        size = len(text.encode())
+        JobSpec.model_validate_json(text)
+    if size > LARGEST_SPEC:
+        raise TooLargeError(f"the spec is larger than the limit of {LARGEST_SPEC:,} bytes")
+    return text
+
+
+def _digest(name: Path, file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return bytes(name) + b"\0" + hashlib.file_digest(stream, "sha256").digest()
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Whole or not at all, since a running job may be reading the same upload."""
+    partial = target.with_name(f".{secrets.token_hex(8)}")
+    try:
+        with reported(UnavailableError, "cannot use the store"):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if not target.exists():
+                shutil.copyfile(source, partial)
+                partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

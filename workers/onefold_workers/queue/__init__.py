@@ -1,0 +1,1 @@
+"""What Redis holds: job records, leases, the live workers, and Celery's messages."""

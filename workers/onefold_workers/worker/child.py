@@ -1,0 +1,32 @@
+"""The Celery task, and the set-up of each process that runs it."""
+
+from functools import cache
+
+from celery import current_app, shared_task, signals
+
+from onefold.files.limits import limited
+from onefold.toolkit.pretrained import allow_only
+from onefold_workers.logs import log_as_json
+from onefold_workers.queue.broker import TASK
+from onefold_workers.settings import DAY, MEGABYTE
+from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.shift import Shift
+
+signals.setup_logging.connect(log_as_json)
+
+
+@cache
+def _desk() -> Desk:
+    # A child that gave up on Redis would keep its lease, and so its job, for ever.
+    settings, worker, profile, scratch = current_app.conf.onefold_desk
+    return Desk(settings, worker, profile, scratch, patience=365 * DAY)
+
+
+def _work(job: str) -> None:
+    desk = _desk()
+    allow_only(desk.settings.allow_model)
+    with limited(rows=desk.settings.max_rows, size=int(desk.settings.max_input * MEGABYTE)):
+        Shift(desk, job).work()
+
+
+shared_task(name=TASK)(_work)

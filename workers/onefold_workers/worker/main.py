@@ -1,0 +1,142 @@
+"""A worker's main process: Celery's pool, and three threads beside it."""
+
+import logging
+import os
+import secrets
+import socket
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from celery import signals
+from redis import RedisError, ResponseError
+
+from onefold_workers.logs import describe, log, log_as_json
+from onefold_workers.queue import keys
+from onefold_workers.queue.broker import celery_app
+from onefold_workers.queue.connection import Redis, reaching
+from onefold_workers.queue.fleet import Worker
+from onefold_workers.settings import WorkerSettings
+from onefold_workers.worker.catalogue import installed
+from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.intake import Intake
+from onefold_workers.worker.keeper import TICKS_PER_LEASE, Keeper
+from onefold_workers.worker.retention import sweep
+
+_THREAD_POOLS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def run_worker(settings: WorkerSettings) -> int:
+    """Work until a signal says to stop. Returns the exit status."""
+    log_as_json()
+    # Libraries size their pools when a child imports them.
+    os.environ.update(dict.fromkeys(_THREAD_POOLS, str(settings.threads)))
+    profile = installed()
+    worker = Worker(
+        id=secrets.token_hex(4),
+        host=socket.gethostname(),
+        profile=profile.name,
+        slots=settings.concurrency,
+        threads=settings.threads,
+    )
+    with tempfile.TemporaryDirectory(prefix="onefold-", ignore_cleanup_errors=True) as scratch:
+        desk = Desk(settings, worker, profile, Path(scratch))
+        desk.store.check()
+        with reaching():
+            desk.ledger.publish_limits(settings.limits)
+            _check_durability(desk.ledger.redis)
+        celery = _celery_worker(desk)
+        _serve(celery, desk, Keeper(desk, partial(_children, celery)))
+    return int(celery.exitcode or 0)
+
+
+def _serve(celery: Any, desk: Desk, keeper: Keeper) -> None:
+    tick, stopped = desk.settings.lease / TICKS_PER_LEASE, threading.Event()
+    chores = [
+        (keeper.tick, tick),
+        (Intake(desk.settings).poll, 0),
+        (partial(sweep, desk), 2 * tick),
+    ]
+    threads = [threading.Thread(target=_repeat, args=(*c, stopped), daemon=True) for c in chores]
+
+    def ready(**_: object) -> None:
+        for thread in threads:
+            thread.start()
+        log("worker ready", **desk.worker.model_dump())
+
+    def leaving(**_: object) -> None:
+        keeper.leaving = True
+
+    signals.worker_ready.connect(ready)
+    signals.worker_shutting_down.connect(leaving)
+    try:
+        celery.start()
+    finally:
+        stopped.set()
+        with suppress(RedisError):
+            keeper.leave()
+        log("worker stopped", id=desk.worker.id)
+
+
+def _celery_worker(desk: Desk) -> Any:
+    settings, worker = desk.settings, desk.worker
+    app = celery_app(settings.queue)
+    app.conf.update(
+        onefold_desk=(settings, worker, desk.profile, desk.scratch),
+        imports=["onefold_workers.worker.child"],
+        # polars, numba and torch hang or abort in a forked child.
+        worker_pool_start_method="spawn",
+        worker_proc_alive_timeout=60,
+        worker_disable_prefetch=True,
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # Until Celery accepts that a child has died, its slot takes no new work.
+        worker_lost_wait=0.5,
+        # The keeper enforces time limits. This stops a child that hangs after losing its lease.
+        task_time_limit=settings.limits.time_limit + 60,
+    )
+    app.set_current()
+    return app.Worker(
+        hostname=f"{worker.id}@{worker.host}",
+        queues=[keys.tasks(worker.profile)],
+        concurrency=settings.concurrency,
+        pool_cls="prefork",
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        quiet=True,
+    )
+
+
+def _children(celery: Any) -> list[int]:
+    try:
+        return list(celery.pool.info["processes"])
+    except AttributeError:
+        # The pool has stopped.
+        return []
+
+
+def _repeat(chore: Callable[[], None], pause: float, stopped: threading.Event) -> None:
+    """A chore's failure, such as in an outage, is logged once and never ends its thread."""
+    failing = False
+    while not stopped.is_set():
+        try:
+            chore()
+            failing = False
+        except Exception as error:
+            if not failing:
+                log("chore failed; trying again", logging.WARNING, **describe(error))
+            failing = True
+        stopped.wait(pause or (0.5 if failing else 0))
+
+
+def _check_durability(redis: Redis) -> None:
+    # Hosted servers often hide their settings.
+    with suppress(ResponseError):
+        for name, wanted in (("appendonly", "yes"), ("maxmemory-policy", "noeviction")):
+            if redis.config_get(name).get(name, wanted) != wanted:
+                log(f"Redis can lose jobs unless {name} is {wanted}", logging.WARNING)

@@ -1,0 +1,219 @@
+"""One process's turn at one job: it claims units until none is left, or others have waited.
+
+A small job is one claim, which runs as it would locally. In a large one, the holder of the lead
+runs on until a step has several parts, then stores what it has made and shares those parts.
+"""
+
+import json
+import logging
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from onefold.errors import OnefoldError
+from onefold.files.location import Location
+from onefold.files.model import with_saved_stages
+from onefold.pipeline.job import Job, Step, job_for
+from onefold.pipeline.local import run_steps, write_outputs
+from onefold.pipeline.result import Result
+from onefold.spec import READS, JobSpec
+from onefold_workers.confinement import (
+    check_paths,
+    check_urls,
+    is_remote,
+    stored_keys,
+    with_path,
+    written,
+)
+from onefold_workers.errors import UnavailableError
+from onefold_workers.logs import describe, log
+from onefold_workers.queue.ledger import LEAD, Claim, Lease
+from onefold_workers.settings import MEGABYTE
+from onefold_workers.store import files_in
+from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.parts import Outputs
+
+# A large job goes to the back of the queue after this long, if anything else is waiting.
+_TURN_SECONDS = 1.0
+_PROGRESS_SECONDS = 0.2
+# Gives a store that is down time to come back before the next attempt.
+_STORE_PAUSE_SECONDS = 5.0
+
+
+class Shift:
+    def __init__(self, desk: Desk, job_id: str) -> None:
+        self._desk, self._id = desk, job_id
+        self._store = desk.store.copying_to(desk.scratch / job_id)
+        self._ledger, self._worker = desk.ledger, desk.worker
+        self._done = Outputs(self._store)
+        self._job: Job | None = None
+        self._large = False
+        self._reported = time.monotonic()
+
+    def work(self) -> None:
+        started, worker = time.monotonic(), self._worker
+        claim = partial(self._ledger.claim, self._id, worker.id, os.getpid(), worker.profile)
+        while claimed := claim(most=worker.threads):
+            if not self._attempt(claimed):
+                return
+            if time.monotonic() - started > _TURN_SECONDS and self._should_give_way():
+                self._desk.broker.send(self._id, worker.profile)
+                return
+
+    def _should_give_way(self) -> bool:
+        leaving = self._worker not in self._desk.fleet.workers()
+        return leaving or self._desk.broker.waiting(self._worker.profile) > 0
+
+    def _attempt(self, claim: Claim) -> bool:
+        """Do a claim's work and settle it. True if the job may have more for this process."""
+        try:
+            if self._job is None:
+                spec = self._staged(JobSpec.parse(json.loads(claim.spec)))
+                if self._needs_another_worker(spec, claim.lease):
+                    return False
+                self._job = job_for(spec)
+            if claim.units == [LEAD]:
+                return self._lead(self._job, claim)
+            return self._help(self._job, claim)
+        except UnavailableError as error:
+            time.sleep(_STORE_PAUSE_SECONDS)
+            self._give_back(claim.lease, error, str(error))
+        except OnefoldError as error:
+            self._finish(claim.lease, "failed", error=str(error))
+        except MemoryError as error:
+            self._give_back(claim.lease, error, "the worker ran out of memory")
+        except BaseException as error:
+            # Also a panic in a Rust library, or a plugin's sys.exit.
+            reason = str(error).partition("\n")[0][:300]
+            self._give_back(claim.lease, error, f"the job raised {type(error).__name__}: {reason}")
+        return False
+
+    def _needs_another_worker(self, spec: JobSpec, lease: Lease) -> bool:
+        """A saved model may name stages that the spec did not show."""
+        spec = with_saved_stages(spec)
+        if not self._desk.profile.lacks(spec):
+            return False
+        self._ledger.reroute(lease, spec.model_dump_json())
+        return True
+
+    def _staged(self, spec: JobSpec) -> JobSpec:
+        """The spec, confined, with its files on this machine."""
+        settings = self._desk.settings
+        check_paths(spec)
+        check_urls(spec, settings.allow_url)
+        files = [file for key in stored_keys(spec) for file in files_in(self._store.local(key))]
+        size = sum(file.stat().st_size for file in files)
+        remote = any(map(is_remote, spec.inputs))
+        self._large = remote or size > settings.split_above * MEGABYTE
+        threads = min(spec.threads or settings.threads, settings.threads)
+        return spec.with_paths(READS, self._located).model_copy(update={"threads": threads})
+
+    def _located(self, source: str) -> str:
+        if is_remote(source):
+            return source
+        location = Location.parse(source)
+        return with_path(location, str(self._store.root / location.path))
+
+    def _lead(self, job: Job, claim: Claim) -> bool:
+        lease = claim.lease
+        if not (self._large or claim.shared):
+            with self._timed("whole"):
+                result = job.result(run_steps(job, partial(self._report, lease)))
+                return self._deliver(job, lease, result)
+        steps = self._catch_up(job, claim, through=True)
+        for i, step in enumerate(steps):
+            if (parts := step.parts(self._done)) > 1:
+                return self._share(lease, steps[:i], step, parts)
+            self._ledger.progress(lease, step.name, 0, parts)
+            with self._timed(step.name):
+                self._done.add(step.name, [step.run(self._done, part) for part in range(parts)])
+        self._ledger.progress(lease, "result", 0, 1)
+        with self._timed("result"):
+            return self._deliver(job, lease, job.result(self._done))
+
+    def _share(self, lease: Lease, made: list[Step], step: Step, parts: int) -> bool:
+        with self._timed("share"):
+            outputs = dict(
+                self._save(lease, earlier, part, output)
+                for earlier in made
+                for part, output in enumerate(self._done[earlier.name])
+            )
+        profile = self._worker.profile
+        if not self._ledger.share(lease, outputs, step.name, parts, profile):
+            return False
+        slots = sum(w.slots for w in self._desk.fleet.workers() if w.profile == profile)
+        for _ in range(min(parts, slots) - 1):
+            self._desk.broker.send(self._id, profile)
+        return True
+
+    def _help(self, job: Job, claim: Claim) -> bool:
+        step = self._catch_up(job, claim, through=False)[0]
+
+        def run(part: int) -> tuple[str, str]:
+            with self._timed(step.name, part):
+                return self._save(claim.lease, step, part, step.run(self._done, part))
+
+        with ThreadPoolExecutor(len(claim.units)) as pool:
+            outputs = dict((pool.map if len(claim.units) > 1 else map)(run, claim.units))
+        return self._ledger.hand_in(claim.lease, outputs)
+
+    def _catch_up(self, job: Job, claim: Claim, through: bool) -> list[Step]:
+        """Learn of the steps before the last shared one, or `through` it. Returns the rest."""
+        steps = list(job.steps())
+        if not claim.shared:
+            return steps
+        finished = [step.name for step in steps].index(claim.shared) + through
+        if unknown := [step.name for step in steps[:finished] if step.name not in self._done]:
+            stored = self._ledger.outputs(self._id)
+            for name in unknown:
+                count = sum(entry.rpartition("/")[0] == name for entry in stored)
+                self._done.add_stored(name, [stored[f"{name}/{part}"] for part in range(count)])
+        return steps[finished:]
+
+    def _save(self, lease: Lease, step: Step, part: int, output: object) -> tuple[str, str]:
+        name = f"{step.name}/{part}"
+        key = f"work/{self._id}/{lease.token}/{name}"
+        self._done.save(output, key)
+        return name, key
+
+    def _deliver(self, job: Job, lease: Lease, result: Result) -> bool:
+        """Each attempt writes to a folder of its own, so one that lost its lease spoils nothing."""
+        key = f"results/{self._id}/{lease.token}"
+        names = {setting: f"{setting}/{name}" for setting, name in written(job.spec).items()}
+        with self._store.writing(key) as folder:
+            for setting in names:
+                (folder / setting).mkdir()
+            paths = {setting: str(folder / name) for setting, name in names.items()}
+            write_outputs(result, job.spec.model_copy(update=paths))
+        files = {setting: f"{key}/{Location.parse(name).path}" for setting, name in names.items()}
+        if not self._finish(lease, "done", files=files, summary=result.summary):
+            self._store.remove(key)
+        return False
+
+    def _finish(self, lease: Lease, state: str, **outcome: Any) -> bool:
+        # Messages name files as the spec does, not by their place on this machine.
+        root = json.dumps(f"{self._store.root}/")[1:-1]
+        if owned := self._ledger.finish(lease, state, json.dumps(outcome).replace(root, "")):
+            log(f"job {state}", job=self._id)
+        return owned
+
+    def _give_back(self, lease: Lease, error: BaseException, fault: str) -> None:
+        log("attempt failed", logging.ERROR, job=self._id, **describe(error))
+        if self._ledger.release(lease, fault):
+            self._desk.broker.send(self._id, self._worker.profile)
+
+    def _report(self, lease: Lease, step: str, done: int, parts: int) -> None:
+        if time.monotonic() - self._reported > _PROGRESS_SECONDS or done == 0:
+            self._reported = time.monotonic()
+            self._ledger.progress(lease, step, done, parts)
+
+    @contextmanager
+    def _timed(self, step: str, part: int | None = None) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        seconds = round(time.perf_counter() - started, 4)
+        log("ran", job=self._id, step=step, part=part, seconds=seconds)
