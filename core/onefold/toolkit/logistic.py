@@ -42,20 +42,24 @@ def fit_logistic(
     centre, spread = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-6)
     design = np.column_stack([(values - centre) / spread, np.ones(len(values))])
     penalty = np.append(np.full(len(centre), ridge), 1e-9)
-    fitted = _minimum(design, targets, weights, penalty)
+    fitted = minimum(design, targets, weights, penalty)
     slopes = fitted[:-1] / spread
     return Line(slopes, float(fitted[-1] - slopes @ centre))
 
 
-def _minimum(design: Floats, targets: Floats, weights: Floats, penalty: Floats) -> Floats:
+def minimum(
+    design: Floats, targets: Floats, weights: Floats, penalty: Floats, offset: Floats | float = 0.0
+) -> Floats:
+    """The slopes with the least weighted log loss, given each one's quadratic `penalty`."""
+
     def loss(slopes: Floats) -> float:
-        odds = design @ slopes
+        odds = design @ slopes + offset
         return float(weights @ (np.logaddexp(0, odds) - targets * odds) + penalty @ slopes**2 / 2)
 
     slopes = np.zeros(design.shape[1])
     lowest = loss(slopes)
     for _ in range(_STEPS):
-        chance = sigmoid(design @ slopes)
+        chance = sigmoid(design @ slopes + offset)
         gradient = design.T @ (weights * (chance - targets)) + penalty * slopes
         curvature = (design.T * (weights * chance * (1 - chance))) @ design + np.diag(penalty)
         step = np.linalg.solve(curvature, gradient)
