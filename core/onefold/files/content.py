@@ -73,6 +73,16 @@ def name_of(source: str) -> str:
     return "standard input" if source == "-" else shown(source)
 
 
+def blocks(data: bytes, end: bytes) -> Iterator[bytes]:
+    """The data in pieces of about a megabyte, each cut after an `end`."""
+    start = 0
+    while start < len(data):
+        stop = data.find(end, start + _BLOCK)
+        stop = len(data) if stop < 0 else stop + len(end)
+        yield data[start:stop]
+        start = stop
+
+
 def s3() -> Any:
     """A client set up by the usual AWS variables and files, which remembers nothing."""
     client = optional("s3fs", "s3").S3FileSystem

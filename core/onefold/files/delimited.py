@@ -17,13 +17,15 @@ import polars as pl
 
 from onefold.errors import InputError
 from onefold.files import limits
-from onefold.files.content import Content
+from onefold.files.content import Content, blocks
 from onefold.files.grid import named, sampled, table_of, with_nulls
 from onefold.files.header import SAMPLED_ROWS, Row, find_header
 
 _SEPARATORS = ",;\t|"
 _HEAD = 2**20
 _BOM = b"\xef\xbb\xbf"
+# The first line by which Excel is told the separator.
+_DECLARED = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([\t!#-~])"?[\r\n]', re.IGNORECASE)
 # polars would inflate data that starts like this, with no limit.
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5", b"x\x01", b"x^", b"x\x9c", b"x\xda")
 
@@ -39,62 +41,94 @@ def read_delimited(content: Content, notes: list[str]) -> pl.DataFrame:
     """Every cell as text, or null where it is empty."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
     name, tabs = content.name, content.suffix in (".tsv", ".tab")
+    _check_lines(content.data, name)
     if (frame := _regular(content.data, tabs, name, notes)) is not None:
         return frame
-    text = content.text()
-    if content.encoding.lower() in ("windows-1252", "gb18030") and not text.isascii():
+    data = content.text().encode().rstrip(b"\r\n")
+    if content.encoding.lower() in ("windows-1252", "gb18030") and not data.isascii():
         notes.append(f"{name} was read as {content.encoding}")
-    data = text.rstrip("\r\n").encode()
-    del text
     if (frame := _regular(data, tabs, name, notes)) is not None:
         return frame
     return table_of(_rows(data, _dialect(data, tabs), name), name, "line", notes)
 
 
+def _check_lines(data: bytes, name: str) -> None:
+    start = 0
+    while (stop := start + limits.LINE_BYTES + 1) <= len(data):
+        if (end := max(data.rfind(mark, start, stop) for mark in b"\n\r")) < 0:
+            line = max(data.count(mark, 0, start) for mark in b"\n\r") + 1
+            size = limits.LINE_BYTES >> 20
+            raise InputError(f"{name}, line {line} is longer than the limit of {size} MiB")
+        start = end + 1
+
+
 def _regular(data: bytes, tabs: bool, name: str, notes: list[str]) -> pl.DataFrame | None:
-    """The table, if it is UTF-8, starts with its header, and has only whole, filled rows."""
+    """The table, if it is UTF-8 and has only whole, filled rows from its header on."""
     dialect = _dialect(data, tabs)
     sample = sampled(_head_rows(data, dialect), name)
-    if not sample or dialect.spaced or data.startswith(_COMPRESSED) or b"\0" in data[:64]:
+    if not sample or dialect.spaced or b"\0" in data[:64]:
         return None
-    width = len(sample[0].cells)
+    told: list[str] = []
+    try:
+        header = sample[find_header(sample, name, "line", told)]
+    except InputError:
+        # The head may be in another encoding, or have a fault that is better named later.
+        return None
+    above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n)){%d}" % (header.number - 1), data)
+    if above is None or (data := data[above.end() :]).startswith(_COMPRESSED):
+        return None
+    with suppress(pl.exceptions.PolarsError):
+        if (frame := _exact(data, dialect.separator, len(header.cells), name)) is not None:
+            notes += told
+            return named(frame[1:], frame.row(0), name, notes)
+    return None
+
+
+def _exact(data: bytes, separator: str, width: int, name: str) -> pl.DataFrame | None:
+    """All the rows, if they account for the data, with none padded and no quote misplaced."""
+    # polars overlooks a spare separator that is the very last byte.
+    data = data + b"\n" if data.endswith(separator.encode()) else data
+    quoted = b'"' in data
+    if quoted and not _well_quoted(data, separator):
+        return None
     # A whole row takes a byte for each cell, so more rows than this are not all whole.
     most = min(len(data) // width, limits.row_limit() or len(data)) + 1
-    try:
-        if sample[0].number > 1 or find_header(sample, name, "line"):
-            return None
-        frame = pl.read_csv(
-            data, has_header=False, separator=dialect.separator, infer_schema=False, n_rows=most + 1
-        )
-    except (pl.exceptions.PolarsError, InputError):
-        return None
+    frame = pl.read_csv(
+        data, has_header=False, separator=separator, infer_schema=False, n_rows=most + 1
+    )
     if frame.width != width or _has_blank_row(frame):
         return None
     limits.check_rows(len(frame) - 1, name)
-    if len(frame) > most or not _is_exact(data, frame, dialect.separator):
-        return None
-    frame = with_nulls(frame) if b'"' in data else frame
-    return named(frame[1:], frame.row(0), name, notes)
+    if not quoted:
+        return frame if _fills(frame, data) else None
+    if frame.to_series(-1).has_nulls():
+        in_cells = _total(frame, pl.all().str.count_matches(separator, literal=True))
+        if data.count(separator.encode()) != in_cells + len(frame) * (width - 1):
+            return None
+    return with_nulls(frame) if len(frame) <= most else None
 
 
-def _is_exact(data: bytes, frame: pl.DataFrame, separator: str) -> bool:
-    """Whether the frame accounts for the data, with no row padded and no quote misplaced."""
-    rows, width = frame.shape
-    if width > 1 and b'"' not in data:
-        ends = rows - (not data.endswith(b"\n"))
-        returns = data.count(b"\r") if b"\r" in data else 0
-        marks = 3 * data.startswith(_BOM) + rows * (width - 1) + ends + returns
-        if returns in (0, ends) and marks + _total(frame, pl.all().str.len_bytes()) == len(data):
-            return True
+def _well_quoted(data: bytes, separator: str) -> bool:
     mark = f"\\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)'
     grammar = rf"\A\ufeff?{cell}(?:(?:{mark}|\r?\n){cell})*\z"
-    if len(data) >= 2**32 or not pl.Series([data]).cast(pl.String).str.contains(grammar)[0]:
-        return False
-    if not frame.to_series(-1).has_nulls():
-        return True
-    in_cells = _total(frame, pl.all().str.count_matches(separator, literal=True))
-    return data.count(separator.encode()) == in_cells + rows * (width - 1)
+    opened = 0
+    for block in blocks(data, b"\n"):
+        # A quoted cell that a cut divides is closed here, and opened again in the next block.
+        before, opened = opened, (opened + block.count(b'"')) % 2
+        whole = pl.Series([b'"' * before + block + b'"' * opened]).cast(pl.String)
+        if not whole.str.contains(grammar)[0]:
+            return False
+    return not opened
+
+
+def _fills(frame: pl.DataFrame, data: bytes) -> bool:
+    """Whether the cells, their separators and line ends of one kind add up to every byte."""
+    ends = len(frame) - (not data.endswith(b"\n"))
+    returns = data.count(b"\r") if b"\r" in data else 0
+    marks = 3 * data.startswith(_BOM) + len(frame) * (frame.width - 1) + ends + returns
+    filled = marks + _total(frame, pl.all().str.len_bytes()) == len(data)
+    return filled and returns in (0, ends) and not data.endswith(b"\r")
 
 
 def _total(frame: pl.DataFrame, counts: pl.Expr) -> int:
@@ -104,14 +138,14 @@ def _total(frame: pl.DataFrame, counts: pl.Expr) -> int:
 def _has_blank_row(frame: pl.DataFrame) -> bool:
     blank = pl.Series([True])
     for column in frame:
-        if not (blank := blank & (column.str.strip_chars() == "").fill_null(True)).any():
+        if not (blank := blank & ~column.str.contains(r"\S").fill_null(False)).any():
             return False
     return True
 
 
 def _dialect(data: bytes, tabs: bool) -> _Dialect:
     """The separator that cuts the most of the first rows into the same number of cells."""
-    if declared := re.match(rb'(?:\xef\xbb\xbf)?"?sep=([\t!#-~])"?[\r\n]', data, re.IGNORECASE):
+    if declared := _DECLARED.match(data):
         return _Dialect(declared[1].decode())
     order = "\t" + _SEPARATORS if tabs else _SEPARATORS
     return max(
@@ -144,7 +178,7 @@ def _head_rows(data: bytes, dialect: _Dialect, count: int = SAMPLED_ROWS) -> lis
         for cells in islice(reader, count):
             rows.append(Row(number, cells))
             number = reader.line_num + 1
-    return [row for row in rows if not row.blank]
+    return [row for row in rows[bool(_DECLARED.match(data)) :] if not row.blank]
 
 
 def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
@@ -157,9 +191,11 @@ def _rows(data: bytes, dialect: _Dialect, name: str) -> Iterator[Row]:
     )
     number = 1
     try:
+        if _DECLARED.match(data):
+            next(reader)
+            number = 2
         for cells in reader:
-            if number > 1 or not re.fullmatch(r"(?i)sep=.?", dialect.separator.join(cells)):
-                yield Row(number, cells)
+            yield Row(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:
         place = f"{name}, line {number}"

@@ -11,7 +11,7 @@ import polars as pl
 
 from onefold.errors import InputError, OutputError
 from onefold.files import limits
-from onefold.files.content import Content
+from onefold.files.content import Content, blocks
 from onefold.files.grid import table_of
 from onefold.files.header import Row
 
@@ -30,7 +30,8 @@ def read_sheet(content: Content, sheet: str | None, notes: list[str]) -> pl.Data
         for member in content.members():
             _check_extent(member.data, content)
     with CalamineWorkbook.from_filelike(io.BytesIO(content.data)) as book:
-        return table_of(_rows(_chosen(book, sheet, content.name)), content.name, "row", notes)
+        chosen = _chosen(book, sheet, content.name, notes)
+        return table_of(_rows(chosen), content.name, "row", notes)
 
 
 def write_sheet(frame: pl.DataFrame, title: str, file: IO[bytes]) -> None:
@@ -89,20 +90,23 @@ def _check_extent(xml: bytes, book: Content) -> None:
     """calamine allocates the whole rectangle around a sheet's cells, however few they are."""
     if b"sheetData" not in xml:
         return
-    text = pl.Series([xml]).cast(pl.String)
-    if not text.str.contains(_FAR_CELL)[0]:
+    texts = pl.Series(list(blocks(xml, b"row>"))).cast(pl.String)
+    if not texts.str.contains(_FAR_CELL).any():
         return
-    if len(cells := text.str.extract_all(_FILLED_CELL).explode().drop_nulls()):
+    rows = columns = 0
+    for text in texts.to_frame().iter_slices(8):
+        cells = text.to_series().str.extract_all(_FILLED_CELL).explode().drop_nulls()
+        numbers = cells.str.extract(r"""\sr=["'][A-Za-z]+(\d+)""").cast(pl.Int64).top_k(1)
         letters = cells.str.extract(r"""\sr=["']([A-Za-z]+)""").unique()
-        rows = cells.str.extract(r"""\sr=["'][A-Za-z]+(\d+)""").cast(pl.Int64).sort()[-1]
-        limits.check_cells(rows, max(map(_column_number, letters)), len(book.data), book.name)
+        rows, columns = max([rows, *numbers]), max([columns, *map(_column_number, letters)])
+        limits.check_cells(rows, columns, len(book.data), book.name)
 
 
 def _column_number(letters: str) -> int:
     return sum((ord(c) - 64) * 26**place for place, c in enumerate(letters.upper()[:-5:-1]))
 
 
-def _chosen(book: Any, wanted: str | None, name: str) -> Any:
+def _chosen(book: Any, wanted: str | None, name: str, notes: list[str]) -> Any:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     load = partial(book.get_sheet_by_name, load_merged_cells=False)
@@ -117,10 +121,14 @@ def _chosen(book: Any, wanted: str | None, name: str) -> Any:
     filled = [sheet for sheet in map(load, visible) if sheet.height]
     if not filled:
         raise InputError(f"{name} is empty")
-    if len(filled) > 1:
+    # Beside a table, a sheet of one column is someone's notes.
+    tables = [sheet for sheet in filled if sheet.width > 1] or filled
+    if len(tables) > 1:
         known = ", ".join(sheet.name for sheet in filled)
-        raise InputError(f"{name} has the sheets {known}; name one, as in {name}#{filled[0].name}")
-    return filled[0]
+        raise InputError(f"{name} has the sheets {known}; name one, as in {name}#{tables[0].name}")
+    if len(filled) > 1:
+        notes.append(f"{name}: only the sheet {tables[0].name} was read")
+    return tables[0]
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Takes polars, pandas and Arrow tables, and plain Python rows and columns."""
 
+import sys
 from typing import Any
 
 import polars as pl
@@ -18,7 +19,7 @@ def from_memory(source: Any, name: str, notes: list[str]) -> pl.DataFrame:
     if library == "pyarrow" and hasattr(source, "rename_columns"):
         return pl.DataFrame(source.rename_columns(distinct(source.column_names)))
     if isinstance(source, list):
-        return frame_of(source, None, name, notes)
+        return frame_of(source, sys.maxsize, name, notes)
     if isinstance(source, dict) and all(isinstance(cells, list) for cells in source.values()):
         return frame_from(source, name, notes)
     if isinstance(source, dict) or library == "numpy" or hasattr(source, "__arrow_c_stream__"):

@@ -18,10 +18,8 @@ def table_of(rows: Iterable[Row], name: str, unit: str, notes: list[str]) -> pl.
     filled = (row for row in rows if not row.blank)
     if not (sample := sampled(filled, name)):
         raise InputError(f"{name} is empty")
-    place = find_header(sample, name, unit)
+    place = find_header(sample, name, unit, notes)
     header = sample[place]
-    if place:
-        notes.append(f"{name}: the table starts on {unit} {header.number}; the rest is left out")
     body = _even(chain(sample[place + 1 :], filled), header, f"{name}, {unit}")
     frame = _frame(body, len(header.cells), name)
     return named(frame, header.cells, name, notes)

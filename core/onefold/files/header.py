@@ -32,7 +32,7 @@ class Row(NamedTuple):
         return {place for place, cell in enumerate(self.cells) if cell.strip()}
 
 
-def find_header(rows: Sequence[Row], name: str, unit: str) -> int:
+def find_header(rows: Sequence[Row], name: str, unit: str, notes: list[str]) -> int:
     """The header's place among `rows`, none of which is blank. `unit` is "line" or "row".
 
     It is the first row, unless that is narrower than the table and a wider one below reads as
@@ -46,6 +46,7 @@ def find_header(rows: Sequence[Row], name: str, unit: str) -> int:
     most = next((i for i, places in enumerate(filled) if 2 * len(places) > len(used)), 0)
     for place in (_set_apart_with_id(rows), full, min(most, full)):
         if place and _heads_table(rows, place):
+            notes.append(f"{name}: what stands above {unit} {rows[place].number} is left out")
             return place
     if full and most and not _evidence(rows, most)[1] and not _evidence(rows, 0)[0]:
         raise InputError(

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from onefold.errors import InputError
 
 CELL_BYTES = 16 * 2**20
+LINE_BYTES = 4 * CELL_BYTES
 COLUMNS = 20_000
 NESTING = 32
 # Compressed data may grow to this many bytes, or by this factor if that is more.
-EXPANDED_BYTES, EXPANSION = 256 * 2**20, 200
+EXPANDED_BYTES, EXPANSION = 128 * 2**20, 200
 # Empty cells cost a file almost nothing, so a small file can describe a vast table.
 CELLS, CELLS_PER_BYTE = 30_000_000, 20
 

@@ -1,6 +1,7 @@
 """Makes columns of Python values, which JSON, SQLite and pandas let differ from row to row."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -31,24 +32,32 @@ def records_in(values: Iterator[Any]) -> Iterable[Any]:
             return chain(first, values)
 
 
-def frame_of(records: Iterable[Any], size: int | None, name: str, notes: list[str]) -> pl.DataFrame:
+def frame_of(records: Iterable[Any], size: int, name: str, notes: list[str]) -> pl.DataFrame:
     """A column for each key that any record has. `size` is the bytes of their file."""
-    columns: dict[str, list[Any]] = {}
+    # Each key's values by batch, and only for the batches that have the key.
+    found: defaultdict[str, dict[int, list[Any]]] = defaultdict(dict)
     remaining, rows = iter(records), 0
     while batch := list(islice(remaining, _BATCH)):
         for number, record in enumerate(batch, rows + 1):
             if not isinstance(record, dict):
                 raise InputError(f"{name}: record {number} is not an object with named values")
-        keys = dict.fromkeys(chain(columns, *batch))
+        keys = dict.fromkeys(chain.from_iterable(batch))
         limits.check_rows(rows + len(batch), name)
-        if size is not None:
-            limits.check_cells(rows + len(batch), len(keys), size, name)
+        width = len(found) + sum(key not in found for key in keys)
+        limits.check_cells(rows + len(batch), width, size, name)
         for key in keys:
-            if key not in columns:
-                columns[key] = [None] * rows
-            columns[key] += [record.get(key) for record in batch]
+            found[key][rows] = [record.get(key) for record in batch]
         rows += len(batch)
-    return frame_from(columns, name, notes)
+    return pl.DataFrame(
+        [column_of(key, _spread(found.pop(key), rows), name, notes) for key in list(found)]
+    )
+
+
+def _spread(batches: Mapping[int, list[Any]], rows: int) -> list[Any]:
+    values = [None] * rows
+    for start, batch in batches.items():
+        values[start : start + len(batch)] = batch
+    return values
 
 
 def frame_from(columns: Mapping[str, Sequence[Any]], name: str, notes: list[str]) -> pl.DataFrame:

@@ -69,7 +69,10 @@ def _parse(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFram
         return read_sheet(content, sheet, notes)
     if content.is_archive:
         return _parse(_only_member(content), sheet, notes)
-    if _is_json(content):
+    if data and _is_json(content):
+        if limits.row_limit() is not None:
+            # Lines that start an object are counted far sooner than they are parsed.
+            limits.check_rows(data.count(b"\n{") - 1, name)
         return frame_of(records_in(json_values(content)), len(data), name, notes)
     return read_delimited(content, notes)
 

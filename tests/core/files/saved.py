@@ -116,7 +116,7 @@ TABLE_FORMS = {
     "tsv": ("T.TSV.GZ", lambda rows: gzip.compress(csv_text(rows, delimiter="\t").encode())),
     "zip": ("t.zip", lambda rows: zipped({"t.csv": csv_text(rows), "__MACOSX/._t.csv": "x"})),
     "tar": ("t.tar.gz", lambda rows: tarred("t.csv", csv_text(rows).encode())),
-    "excel": ("t.xlsx", lambda rows: workbook(Data=rows, Spare=[])),
+    "excel": ("t.xlsx", lambda rows: workbook(Data=rows, Spare=[], Notes=[["Ask Jo."]])),
     "excel, laid out": (
         "t.xlsx",
         lambda rows: workbook(Data=[[], [None, "Export"], [], *([None, *row] for row in rows)]),

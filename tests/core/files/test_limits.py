@@ -51,6 +51,13 @@ def test_the_row_limit_counts_inputs_together():
         load_together([{"a": [1, 2]}] * 2, "pq", None)
 
 
+def test_the_limit_on_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 10)
+    assert len(read(b"a,b\n1,2\n1234,67890\n3,4\n", tmp_path)) == 3
+    with pytest.raises(InputError, match="line 3 is longer"):
+        read(b"a,b\n1,2\n1234,678901\n3,4\n", tmp_path)
+
+
 def test_a_megabyte_cell_is_read(tmp_path):
     assert len(read(b"title\n\nid,a\n1," + b"x" * 2**20, tmp_path)["a"][0]) == 2**20
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onefold import InputError
-from onefold.files import delimited
+from onefold.files import content, delimited
 from onefold.files.content import Content
 from onefold.files.formulas import escaped
 from onefold.files.read import read_table
@@ -56,6 +56,7 @@ def test_the_quick_parser_agrees_with_the_careful_one(monkeypatch):
         (draw.choice(starts) + "".join(draw.choices(marks, k=draw.randint(1, 8)))).encode()
         for _ in range(500)
     ]
+    monkeypatch.setattr(content, "_BLOCK", 5)
     quick = list(map(outcome, texts))
     monkeypatch.setattr(delimited, "_regular", lambda *arguments: None)
     assert [text for text, found in zip(texts, quick, strict=True) if outcome(text) != found] == []
