@@ -16,10 +16,10 @@ from onefold_dirichlet.topic_chain import Priors, TopicChain, Topics
 
 # Topics are learned from this many forms at most. Records are in hash order, so it is a sample.
 SAMPLE = 5000
-FIRST_TOPICS = 32
 # Sweeps that settle a form's words into the learned topics, and sweeps that are then averaged.
 SETTLING, AVERAGED = 10, 10
-PROMINENT = 0.5
+# Keeps labels and short lists. The words of a long list come together, and would be one topic.
+PROMINENT = 0.7
 _MOST = 1 << 24
 
 
@@ -35,7 +35,7 @@ class TopicCounts(Featurizer):
         )
         chains: int = Field(6, ge=1, le=64, description="Independent samplers; the paper has 1.")
         sweeps: int = Field(100, ge=1, le=100_000, description="Gibbs sweeps of each chain.")
-        alpha: float = Field(3, ge=1e-3, le=1e3, description="How freely a form mixes topics.")
+        alpha: float = Field(2, ge=1e-3, le=1e3, description="How freely a form mixes topics.")
         gamma: float = Field(1, ge=0.1, le=1e3, description="How readily a new topic opens.")
         eta: float = Field(0.15, ge=1e-4, le=1e3, description="A topic's pseudo-count per term.")
 
@@ -61,7 +61,7 @@ class TopicCounts(Featurizer):
         nothing = Topics(np.zeros((len(shared), 0), np.int32), np.zeros(0, np.int64))
         for index in range(self.options.chains):
             chain = self._chain(counts[:, shared], nothing, index)
-            chain.scatter(FIRST_TOPICS)
+            chain.scatter(np.ones(counts.shape[0], bool))
             for _ in range(self.options.sweeps):
                 chain.sweep()
             self.chains.append(chain.topics())
@@ -73,10 +73,12 @@ class TopicCounts(Featurizer):
         holders[: len(self.terms)] = 2
         shared = np.flatnonzero(holders > 1)
         counts, terms = counts[:, shared], terms[shared]
+        novel = counts[:, len(self.terms) :].sum(1) > 0
         names, blocks = [], []
         for index, learned in enumerate(self.chains):
             words = np.pad(learned.words, ((0, len(terms) - len(self.terms)), (0, 0)))
             chain = self._chain(counts, Topics(words, learned.tables), index)
+            chain.scatter(novel)
             blocks.append(_mean_counts(chain) / len(self.chains))
             # A new topic is named by its leading term, which a later run can find again.
             opened = chain.words[:, len(learned.tables) : blocks[-1].shape[1]]

@@ -28,9 +28,9 @@ class Mixture(Placer):
     class Options(StageOptions):
         sweeps: int = Field(30, ge=1, le=100_000, description="Gibbs sweeps.")
         concentration: float = Field(1, ge=1e-6, le=1e6, description="How readily a cluster opens.")
-        prior: float = Field(0.1, ge=1e-4, le=1e3, description="A cluster's count per column.")
+        prior: float = Field(0.2, ge=1e-4, le=1e3, description="A cluster's count per column.")
         length: float | None = Field(
-            8, gt=0, description="A form counts as this many words at most; null for the paper's."
+            6, gt=0, description="A form counts as this many words at most; null for the paper's."
         )
 
     def __init__(self, seed: int = 0, **options: Any) -> None:

@@ -34,7 +34,9 @@ def read_html(data: bytes) -> list[Source]:
     parser = etree.HTMLParser(target=page, huge_tree=True, encoding="utf-8")
     marked = _FORM_END.sub(f"</form><{_END_MARK}></{_END_MARK}>", _PAGE_END.sub("", text))
     etree.fromstring(marked.encode(errors="replace"), parser)
-    source = search_forms([*page.forms, page.outside] if page.outside.kinds else page.forms)
+    # Stray tick boxes are menus and consent banners.
+    scripted = page.outside.kinds.keys() - {"checkbox", "radio"}
+    source = search_forms([*page.forms, page.outside] if scripted else page.forms)
     if not source.unread:
         source.context += page.about
     return [source]

@@ -107,7 +107,7 @@ def totals_by(labels: Ints, rows: csr_array, count: int) -> csr_array:
     return csr_array((ones, (labels[labelled], labelled)), (count, len(labels))) @ rows
 
 
-def require_names(names: object) -> None:
+def require_names(names: pl.Series) -> None:
     """For `validate`: a series of distinct texts."""
     text = isinstance(names, pl.Series) and names.dtype == pl.String and not names.has_nulls()
-    require(text and pl.Series(names).is_unique().all(), "its terms are not distinct texts")
+    require(text and names.is_unique().all(), "its terms are not distinct texts")

@@ -19,20 +19,25 @@ from onefold_auto.sources.neighbours import communities
 # Groups are proposed from this many records at a time: first any, then those that fit worst.
 SAMPLE = 1500
 ROUNDS = 6
+SETTLING = 3
+# A record fits badly under this share of the usual cosine to its centre.
+MISFIT = 0.2
 # How many members of each cluster a model keeps.
 EXEMPLARS = 200
 # The gap in cosine at which one cluster is e times as likely as another.
-SOFTNESS = 0.04
-# A group's likeness counts for 1 + SMALL / size: a few records look alike by chance.
-SMALL = 2
-RARE_TERMS = 0.3
+SOFTNESS = 0.03
+# A small group beside a large one is more often its fringe than a subject of its own.
+# Sizes are counted as if there were this many records at most.
+FRINGE, FRINGE_SCALE = 4, 400
+# Under TF-IDF, two groups of one subject are about this much less alike.
+WEIGHTED_LIKENESS = 0.53
 
 
 class Subjects(Placer):
     """Communities of similar forms, merged until no two share a subject."""
 
     class Options(StageOptions):
-        likeness: float = Field(0.55, gt=0, description="Groups this alike are one subject.")
+        likeness: float = Field(0.75, gt=0, description="Groups this alike are one subject.")
         least: float = Field(0.08, gt=0, le=1, description="Below this cosine a form stays alone.")
 
     def __init__(self, seed: int = 0, **options: Any) -> None:
@@ -52,10 +57,9 @@ class Subjects(Placer):
         rows = vstack([self.exemplars.matrix(len(terms)), rows], "csr", np.float64)
         labels = np.append(self.labels, np.full(len(features), -1))
         new = labels < 0
-        plain, weighted = _views(rows)
+        plain, weighted = unit(rows), _tf_idf(rows)
         labels = self._search(plain, weighted, labels)
-        for _ in range(2):
-            labels = self._moved(weighted, labels, new)
+        labels = self._settled(plain, weighted, labels, new)
         labels = _renumbered(labels, int(self.labels.max(initial=-1)) + 1)
         _, cosine, weight = nearest(weighted, labels, SOFTNESS)
         alone = self.options.least / SOFTNESS
@@ -76,37 +80,43 @@ class Subjects(Placer):
             moving = np.isin(active, sample)
             labels[active] = self._settled(plain[active], weighted[active], labels[active], moving)
             labels = _renumbered(labels, known)
-            if not waiting.any() or not len(
-                candidates := np.flatnonzero(waiting & _misfits(weighted, labels))
-            ):
+            candidates = np.flatnonzero(waiting & _misfits(weighted, labels))
+            if not len(candidates):
                 break
         return labels
 
     def _settled(self, plain: csr_array, weighted: csr_array, labels: Ints, moving: Flags) -> Ints:
         known = int(labels[~moving].max(initial=-1)) + 1
-        for _ in range(3):
+        for _ in range(SETTLING):
+            before = labels
             for _ in range(3):
                 labels = self._moved(weighted, labels, moving)
-            labels = self._merged(plain, _renumbered(labels, known), known)
+            labels = self._merged(plain, weighted, _renumbered(labels, known), known)
+            if (labels == before).all():
+                break
         return labels
 
     def _moved(self, weighted: csr_array, labels: Ints, moving: Flags) -> Ints:
         best, cosine, _ = nearest(weighted, labels, SOFTNESS)
         return np.where(moving, np.where(cosine < self.options.least, -1, best), labels)
 
-    def _merged(self, plain: csr_array, labels: Ints, known: int) -> Ints:
-        """Merge the likest two groups while they are alike. Known clusters stay apart."""
-        overlaps, labels = Overlaps.of(plain, labels), labels.copy()
-        for _ in range(known, len(overlaps.sizes)):
-            sizes = np.maximum(overlaps.sizes, 1)
-            likeness = np.triu(
-                overlaps.likeness() * (1 + SMALL / np.minimum.outer(sizes, sizes)), 1
-            )
+    def _merged(self, plain: csr_array, weighted: csr_array, labels: Ints, known: int) -> Ints:
+        """Merge the likest two groups while they are alike. Known clusters stay apart.
+
+        Both views must agree. TF-IDF hides what all the forms of a subject share when there are
+        few subjects, and plain weights are swayed by words that every form has.
+        """
+        views, labels = (Overlaps.of(plain, labels), Overlaps.of(weighted, labels)), labels.copy()
+        for _ in range(known, len(views[0].sizes)):
+            scale = 1 / np.maximum(views[0].sizes / max(1, len(labels) / FRINGE_SCALE), 2)
+            likeness = np.minimum(views[0].likeness(), views[1].likeness() / WEIGHTED_LIKENESS)
+            likeness = np.triu(likeness * (1 + FRINGE * abs(scale[:, None] - scale)), 1)
             likeness[:, :known] = 0
-            kept, gone = divmod(int(likeness.argmax()), len(sizes))
+            kept, gone = divmod(int(likeness.argmax()), len(scale))
             if likeness[kept, gone] < self.options.likeness:
                 break
-            overlaps.merge(kept, gone)
+            for view in views:
+                view.merge(kept, gone)
             labels[labels == gone] = kept
         return labels
 
@@ -118,23 +128,17 @@ class Subjects(Placer):
         self.exemplars = SparseRows.of(rows[kept][:, used])
 
 
-def _views(rows: csr_array) -> tuple[csr_array, csr_array]:
-    """Unit rows with rare terms favoured a little, and fully (TF-IDF).
-
-    What all forms of a subject share is what shows that two groups are that subject, and full
-    weighting would hide it in a collection of few subjects.
-    """
+def _tf_idf(rows: csr_array) -> csr_array:
     holders = np.bincount(rows.indices, minlength=rows.shape[1])
-    rarity = np.log((rows.shape[0] + 1) / np.maximum(holders, 1))
-    return unit(rows @ diags_array(rarity**RARE_TERMS)), unit(rows @ diags_array(rarity))
+    return unit(rows @ diags_array(np.log((rows.shape[0] + 1) / np.maximum(holders, 1))))
 
 
 def _misfits(weighted: csr_array, labels: Ints) -> Flags:
-    """Rows under half as near to their nearest centre as its members are."""
+    """Rows far less near to their nearest centre than its members are."""
     if labels.max() < 0:
         return np.ones(len(labels), bool)
     best, cosine, _ = nearest(weighted, labels, SOFTNESS)
-    return cosine < 0.5 * np.sqrt(Overlaps.of(weighted, labels).cohesion())[best]
+    return cosine < MISFIT * np.sqrt(Overlaps.of(weighted, labels).cohesion())[best]
 
 
 def _renumbered(labels: Ints, known: int) -> Ints:

@@ -1,0 +1,131 @@
+"""Measures the sources job: accuracy over seeds, messy pages, saved models, and scale.
+
+    python tests/benchmarks/sources.py DATA [accuracy|pages|models|scale]...
+
+DATA holds tel8/ and formasaurus/, each with sources/ and truth.csv.
+"""
+
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+import onefold
+from onefold.forms.html import read_html
+from onefold.forms.xml import read_xml
+
+METHODS = {
+    "auto": {},
+    "dirichlet": {"method": "dirichlet"},
+    "the paper's setting": {
+        "method": "dirichlet",
+        "options": {"hdp": {"text": "labels", "chains": 1}, "dp-mixture": {"length": None}},
+    },
+}
+SCALE = 100_000
+
+
+def accuracy(data, scratch):
+    for name, settings in METHODS.items():
+        runs = []
+        for seed in range(10):
+            result = onefold.sources(data / "tel8/sources", seed=seed, **settings)
+            scores = onefold.evaluate(result, data / "tel8/truth.csv")
+            counts = result.summary["counts"]
+            runs.append(scores | {key: counts[key] for key in ("clusters", "main clusters")})
+        print(name)
+        for column in pl.DataFrame(runs).select("^(f_measure.*|entropy|.*clusters)$"):
+            print(f"  {column.name:24}{column.mean():7.3f} ({column.min():.3f}-{column.max():.3f})")
+
+
+def pages(data, scratch):
+    """Read every form, then hide each search form among three of other kinds."""
+    folder, truth = data / "formasaurus/sources", data / "formasaurus/truth.csv"
+    result = onefold.sources(folder)
+    print(result.summary["counts"], f"F {onefold.evaluate(result, truth)['f_measure']:.3f}")
+    forms = {}
+    for name, kind in pl.read_csv(truth).rows():
+        forms.setdefault(kind, []).append((folder / f"{name}.html").read_bytes())
+    draw, right = random.Random(0), 0
+    for search in forms["search"]:
+        page = [draw.choice(forms[k]) for k in ("login", "join mailing list", "contact/comment")]
+        page.insert(draw.randrange(4), search)
+        right += read_html(b"".join(page))[0].controls == read_html(search)[0].controls
+    print(f"just the search form is picked on {right} of {len(forms['search'])} pages")
+
+
+def models(data, scratch):
+    """Learn from two thirds of the sources less one domain, and place all the others."""
+    truth = pl.read_csv(data / "tel8/truth.csv").with_row_index()
+
+    def run(rows, **settings):
+        paths = [data / f"tel8/sources/{name}.xml" for name in rows["id"]]
+        return onefold.sources(*paths, **settings).frame.join(rows, "id")
+
+    for method in ("auto", "dirichlet"):
+        for unseen in truth["entity"].unique().sort():
+            learned = (pl.col("index") % 3 > 0) & (pl.col("entity") != unseen)
+            first = run(truth.filter(learned), method=method, save_model=scratch / "model")
+            names = first.group_by("cluster_id").agg(name=pl.col("entity").mode().min())
+            later = run(truth.filter(~learned), model=scratch / "model")
+            later = later.join(names, "cluster_id", "left")
+            new, old = later.filter(entity=unseen), later.filter(pl.col("entity") != unseen)
+            opened, right = new["name"].is_null().mean(), old["name"].eq_missing(old["entity"])
+            print(
+                f"{method:10}{unseen:14} in new clusters {opened:.2f}, rest right {right.mean():.2f}"
+            )
+
+
+def scale(data, scratch):
+    """Time the command on tel8, and on variants of its sources that lose and gain some words."""
+    folder, lines, truth = scratch / "xml", scratch / "sources.jsonl", scratch / "truth.csv"
+    _multiply(data / "tel8", folder, lines, truth)
+    runs = [(data / "tel8/sources", data / "tel8/truth.csv"), (folder, truth), (lines, truth)]
+    command = shutil.which("onefold", path=Path(sys.executable).parent)
+    for source, answers in runs:
+        for method in ("auto", "dirichlet"):
+            out, start = scratch / "out.csv", time.perf_counter()
+            process = subprocess.Popen([command, "sources", source, "--method", method, "-qo", out])
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            assert status == 0
+            score = onefold.evaluate(out, answers)["f_measure"]
+            figures = f"{seconds:5.1f} s {usage.ru_maxrss >> 10:5} MB  F {score:.3f}"
+            print(f"{source.name:14}{method:10}{figures}", flush=True)
+
+
+def _multiply(tel8, folder, lines, truth):
+    draw, answers = random.Random(0), []
+    originals = [
+        (re.split("(?=<attrgroup>)|(?<=</attrgroup>)", path.read_text()), entity)
+        for name, entity in pl.read_csv(tel8 / "truth.csv").rows()
+        for path in [tel8 / f"sources/{name}.xml"]
+    ]
+    folder.mkdir()
+    with lines.open("w") as file:
+        for number in range(SCALE):
+            pieces, entity = draw.choice(originals)
+            kept = [p for p in pieces if not p.startswith("<attrgroup>") or draw.random() < 0.85]
+            word = "".join(draw.choices("bcdfghjklmnpqrtvwxz", k=4))
+            xml = "".join(kept).replace("</form>", f'<attr name="{word}"/></form>', 1).encode()
+            (folder / f"{number}.xml").write_bytes(xml)
+            source = read_xml(xml, "")[0]
+            lists = [{"options": options.split("\n")} for options in source.options]
+            print(json.dumps({"id": number, "attributes": source.labels + lists}), file=file)
+            answers.append((number, entity))
+    pl.DataFrame(answers, ["id", "entity"], orient="row").write_csv(truth)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (accuracy, pages, models, scale)}
+    for chosen in sys.argv[2:] or parts:
+        with tempfile.TemporaryDirectory() as temporary:
+            parts[chosen](Path(sys.argv[1]), Path(temporary))
