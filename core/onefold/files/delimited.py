@@ -5,36 +5,21 @@ is not provably regular goes row by row through the csv module.
 """
 
 import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
 
 import polars as pl
 
 from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.content import Content, blocks
+from onefold.files.dialect import all_rows, dialect_of, head_rows
 from onefold.files.grid import named, sampled, table_of, with_nulls
-from onefold.files.header import SAMPLED_ROWS, Row, find_header
+from onefold.files.header import find_header
 
-_SEPARATORS = ",;\t|"
-_HEAD = 2**20
 _BOM = b"\xef\xbb\xbf"
-# The first line by which Excel is told the separator.
-_DECLARED = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([\t!#-~])"?[\r\n]', re.IGNORECASE)
 # polars would inflate data that starts like this, with no limit.
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5", b"x\x01", b"x^", b"x\x9c", b"x\xda")
-
-
-class _Dialect(NamedTuple):
-    """`spaced` says that a space follows each separator, and belongs to no cell."""
-
-    separator: str
-    spaced: bool = False
 
 
 def read_delimited(content: Content, notes: list[str]) -> pl.DataFrame:
@@ -49,7 +34,7 @@ def read_delimited(content: Content, notes: list[str]) -> pl.DataFrame:
         notes.append(f"{name} was read as {content.encoding}")
     if (frame := _regular(data, tabs, name, notes)) is not None:
         return frame
-    return table_of(_rows(data, _dialect(data, tabs), name), name, "line", notes)
+    return table_of(all_rows(data, dialect_of(data, tabs), name), name, "line", notes)
 
 
 def _check_lines(data: bytes, name: str) -> None:
@@ -64,8 +49,8 @@ def _check_lines(data: bytes, name: str) -> None:
 
 def _regular(data: bytes, tabs: bool, name: str, notes: list[str]) -> pl.DataFrame | None:
     """The table, if it is UTF-8 and has only whole, filled rows from its header on."""
-    dialect = _dialect(data, tabs)
-    sample = sampled(_head_rows(data, dialect), name)
+    dialect = dialect_of(data, tabs)
+    sample = sampled(head_rows(data, dialect), name)
     if not sample or dialect.spaced or b"\0" in data[:64]:
         return None
     told: list[str] = []
@@ -141,68 +126,3 @@ def _has_blank_row(frame: pl.DataFrame) -> bool:
         if not (blank := blank & ~column.str.contains(r"\S").fill_null(False)).any():
             return False
     return True
-
-
-def _dialect(data: bytes, tabs: bool) -> _Dialect:
-    """The separator that cuts the most of the first rows into the same number of cells."""
-    if declared := _DECLARED.match(data):
-        return _Dialect(declared[1].decode())
-    order = "\t" + _SEPARATORS if tabs else _SEPARATORS
-    return max(
-        (_with_spacing(data, mark) for mark in order), key=lambda d: _fit(_head_rows(data, d))
-    )
-
-
-def _with_spacing(data: bytes, separator: str) -> _Dialect:
-    rows = _head_rows(data, _Dialect(separator), count=10)
-    split = [row for row in rows if len(row.cells) > 1][:2]
-    starts = [cell[0] for row in split for cell in row.cells[1:] if cell]
-    # Right under a lone name, "Lee, Ann" is more likely one cell than a header under a title.
-    listed = bool(split) and split[0].number == rows[0].number + 1
-    return _Dialect(separator, not listed and starts.count(" ") > 0.7 * len(starts))
-
-
-def _fit(rows: list[Row]) -> tuple[int, int]:
-    widths = Counter(len(row.cells) for row in rows)
-    count, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
-    # A mark that only some cells of a single column hold is no separator.
-    return (count, width) if count and (len(rows[0].cells) > 1 or 2 * count > len(rows)) else (0, 0)
-
-
-def _head_rows(data: bytes, dialect: _Dialect, count: int = SAMPLED_ROWS) -> list[Row]:
-    """The first rows, loosely: they may be cut short, and in any encoding that extends ASCII."""
-    head = _lines(data[:_HEAD], errors="replace")
-    reader = csv.reader(head, delimiter=dialect.separator, skipinitialspace=dialect.spaced)
-    rows, number = [], 1
-    with suppress(csv.Error):
-        for cells in islice(reader, count):
-            rows.append(Row(number, cells))
-            number = reader.line_num + 1
-    return [row for row in rows[bool(_DECLARED.match(data)) :] if not row.blank]
-
-
-def _lines(data: bytes, errors: str = "strict") -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors, newline="")
-
-
-def _rows(data: bytes, dialect: _Dialect, name: str) -> Iterator[Row]:
-    reader = csv.reader(
-        _lines(data), delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
-    )
-    number = 1
-    try:
-        if _DECLARED.match(data):
-            next(reader)
-            number = 2
-        for cells in reader:
-            yield Row(number, cells)
-            number = reader.line_num + 1
-    except csv.Error as error:
-        place = f"{name}, line {number}"
-        if "limit" in str(error):
-            raise limits.cell_too_large(place) from error
-        if "end of data" in str(error):
-            raise InputError(f"{place} opens a quote that is never closed") from error
-        raise InputError(
-            f"{place} has text after a closing quote; double the quotes inside a quoted cell"
-        ) from error

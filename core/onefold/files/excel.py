@@ -34,7 +34,7 @@ def read_sheet(content: Content, sheet: str | None, notes: list[str]) -> pl.Data
         return table_of(_rows(chosen), content.name, "row", notes)
 
 
-def write_sheet(frame: pl.DataFrame, title: str, file: IO[bytes]) -> None:
+def write_sheet(frame: pl.DataFrame, file: IO[bytes]) -> None:
     """Text is written as text, and so is a number that Excel would round."""
     import tempfile
 
@@ -46,7 +46,7 @@ def write_sheet(frame: pl.DataFrame, title: str, file: IO[bytes]) -> None:
         book.use_zip64()
         # With a fixed date, the same table gives the same bytes.
         book.set_properties({"created": dt.datetime(2000, 1, 1)})
-        sheet = book.add_worksheet(title)
+        sheet = book.add_worksheet("onefold")
         sheet.freeze_panes(1, 0)
         # The text format keeps a cell text even after someone edits it.
         as_text = book.add_format({"num_format": "@"})

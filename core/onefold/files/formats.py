@@ -10,26 +10,40 @@ import polars as pl
 from onefold.files.compression import opened
 from onefold.files.excel import write_sheet
 from onefold.files.formulas import escaped
-from onefold.files.location import COMPRESSIONS, Location, suffix_of
+from onefold.files.location import COMPRESSIONS, suffix_of
 from onefold.files.objects import as_text
 
 
-def write_file(frame: pl.DataFrame, target: Location, file: IO[bytes]) -> None:
-    """In the format that the target's extension names, or else as CSV."""
-    suffix, outer = suffix_of(target.path), Path(target.path).suffix.lower()
+def write_file(frame: pl.DataFrame, path: str, file: IO[bytes]) -> None:
+    """In the format that the path's extension names, or else as CSV."""
+    suffix, outer = suffix_of(path), Path(path).suffix.lower()
+    if outer == ".zip":
+        _write_zipped(frame, Path(path).stem, file)
+        return
     with opened(file, outer, "wb") if outer in COMPRESSIONS else nullcontext(file) as stream:
         # polars would write to a compressing stream's file descriptor, past the compression.
         sink: Any = stream if stream is file else _Sink(stream)
         if suffix == ".parquet":
             frame.write_parquet(sink)
         elif suffix == ".xlsx":
-            write_sheet(flat(frame), target.part or "onefold", file)
+            write_sheet(flat(frame), file)
         elif suffix == ".json":
             _for_json(frame).write_json(sink)
         elif suffix in (".jsonl", ".ndjson"):
             _for_json(frame).write_ndjson(sink)
         else:
             _for_csv(frame).write_csv(sink, separator="\t" if suffix in (".tsv", ".tab") else ",")
+
+
+def _write_zipped(frame: pl.DataFrame, name: str, file: IO[bytes]) -> None:
+    import zipfile
+
+    name = name if suffix_of(name) else f"{name}.csv"
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open(name, "w", force_zip64=True) as member,
+    ):
+        write_file(frame, name, member)
 
 
 def write_stream(frame: pl.DataFrame, stream: IO[bytes]) -> None:

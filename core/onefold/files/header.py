@@ -107,7 +107,7 @@ def _evidence(rows: Sequence[Row], place: int) -> tuple[bool, bool]:
 def _is_record(rows: Sequence[Row]) -> bool:
     """Whether the first row is surely data. Years and small numbers can be names."""
     return not _evidence(rows, 0)[0] and any(
-        _VALUE.fullmatch(cell) and any(map(_VALUE.fullmatch, below))
+        _VALUE.fullmatch(cell) and _shape(cell) in map(_shape, below)
         for cell, below in _columns(rows)
     )
 
@@ -120,6 +120,10 @@ def _columns(rows: Sequence[Row]) -> list[tuple[str, list[str]]]:
         for place, cell in enumerate(starts[0])
         if cell
     ]
+
+
+def _shape(cell: str) -> str:
+    return "@" if "@" in cell else re.sub(r"\d+", "0", cell.lstrip("-"))
 
 
 def _is_value(cell: str) -> bool:

@@ -10,26 +10,43 @@ import polars as pl
 
 from onefold.errors import InputError
 from onefold.files import limits
+from onefold.files.columns import distinct
 
 _BATCH = 500
 _WHOLE_IN_FLOAT = 2**53
 
 
-def records_in(values: Iterator[Any]) -> Iterable[Any]:
-    """The rows among top-level JSON values: those values, or the list that a lone one holds."""
+def records_in(values: Iterator[Any], name: str) -> Iterable[Any]:
+    """The rows among top-level JSON values: those values, or what a lone one holds."""
     match list(islice(values, 2)):
         case [list() as rows]:
             return rows
-        case [dict() as lone] if "id" not in lone or isinstance(lone["id"], list):
-            lists = [value for value in lone.values() if isinstance(value, list)]
-            tables = [rows for rows in lists if rows and isinstance(rows[0], dict)]
-            if len(lists) == len(lone) and not tables and len(set(map(len, lists))) == 1:
-                return (dict(zip(lone, row, strict=True)) for row in zip(*lists, strict=True))
-            if len(tables) == 1:
-                return tables[0]
-            return [lone]
+        case [{"columns": [str(), *_] as keys, "data": [list(), *_] as rows}]:
+            names = distinct(keys)
+            return (dict(zip(names, row, strict=True)) for row in rows)
+        case [dict() as lone] if isinstance(lone.get("id", []), list | dict):
+            return _records_under(lone, name)
         case first:
             return chain(first, values)
+
+
+def _records_under(lone: dict[str, Any], name: str) -> Iterable[Any]:
+    """An object may wrap the list of records, hold a column under each key, or be one record."""
+    tables = [v for v in lone.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    if len(tables) == 1:
+        return tables[0]
+    if not tables and not all(isinstance(value, list | dict) for value in lone.values()):
+        return [lone]
+    # By default, pandas writes each column as an object from row numbers to values.
+    places = {tuple(v) if isinstance(v, dict) else len(v) for v in lone.values() if not tables}
+    columns = [v.values() if _numbered(v) else v for v in lone.values()]
+    if len(places) != 1 or any(isinstance(column, dict) for column in columns):
+        raise InputError(f"{name} could be read in several ways; give a list of objects, one a row")
+    return (dict(zip(lone, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _numbered(value: object) -> bool:
+    return isinstance(value, dict) and all(map(str.isdigit, value))
 
 
 def frame_of(records: Iterable[Any], size: int, name: str, notes: list[str]) -> pl.DataFrame:

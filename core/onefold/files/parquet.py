@@ -1,23 +1,40 @@
-"""Reads Parquet, once its footer shows that it is within the limits."""
+"""Reads Parquet with pyarrow, which reports a damaged file where polars would panic."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from onefold.files import limits
 from onefold.files.content import Content
+from onefold.files.frames import from_memory
+
+_BATCH, _BATCHES_JOINED = 1000, 50
 
 
-def read_parquet(content: Content) -> pl.DataFrame:
+def read_parquet(content: Content, notes: list[str]) -> pl.DataFrame:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    footer = pq.read_metadata(pa.BufferReader(content.data))
-    name, size = content.name, len(content.data)
+    file = pq.ParquetFile(pa.BufferReader(content.data), page_checksum_verification=True)
+    name, size, footer = content.name, len(content.data), file.metadata
     groups = [footer.row_group(i) for i in range(footer.num_row_groups)]
-    rows = sum(group.num_rows for group in groups)
-    limits.check_rows(rows, name)
-    limits.check_cells(rows, footer.num_columns, size, name)
-    chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-    limits.check_expansion(sum(chunk.total_uncompressed_size for chunk in chunks), size, name)
-    # A list's items count too.
-    limits.check_cells(sum(chunk.num_values for chunk in chunks), 1, size, name)
-    return pl.read_parquet(content.data)
+    limits.check_rows(footer.num_rows, name)
+    limits.check_cells(footer.num_rows, footer.num_columns, size, name)
+    limits.check_expansion(sum(group.total_byte_size for group in groups), size, name)
+    batches, frames = _batches(file, content), list[pl.DataFrame]()
+    while (some := list(islice(batches, _BATCHES_JOINED))) or not frames:
+        table = pa.Table.from_batches(some, file.schema_arrow).combine_chunks()
+        table.validate(full=True)
+        frames.append(from_memory(table, name, notes))
+    return pl.concat(frames)
+
+
+def _batches(file: Any, content: Content) -> Iterator[Any]:
+    """A value that is stored once can fill every row, so what is decoded is counted as it comes."""
+    decoded = 0
+    for batch in file.iter_batches(_BATCH, use_threads=False):
+        decoded += batch.get_total_buffer_size()
+        limits.check_expansion(decoded, len(content.data), content.name)
+        yield batch

@@ -64,16 +64,16 @@ def _parse(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFram
         if re.match(start, data[:100]):
             raise InputError(f"{name} is not a table: it is {what}")
     if data.startswith(b"PAR1\x15") or (data and content.suffix == ".parquet"):
-        return read_parquet(content)
+        return read_parquet(content, notes)
     if data.startswith(b"\xd0\xcf\x11\xe0") or (content.is_archive and b"xl/workbook.xml" in data):
         return read_sheet(content, sheet, notes)
     if content.is_archive:
         return _parse(_only_member(content), sheet, notes)
-    if data and _is_json(content):
+    if _is_json(content):
         if limits.row_limit() is not None:
             # Lines that start an object are counted far sooner than they are parsed.
             limits.check_rows(data.count(b"\n{") - 1, name)
-        return frame_of(records_in(json_values(content)), len(data), name, notes)
+        return frame_of(records_in(json_values(content), name), len(data), name, notes)
     return read_delimited(content, notes)
 
 

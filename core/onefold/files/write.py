@@ -55,7 +55,7 @@ def write_table(frame: pl.DataFrame, path: str) -> None:
             database_for(target).write(flat(frame, target.kind == "sqlite"), target, name)
         else:
             with replacing(path) as scratch, scratch.open("wb") as file:
-                write_file(frame, target, file)
+                write_file(frame, target.path, file)
 
 
 def _check_place(target: Location, name: str) -> None:
@@ -64,13 +64,18 @@ def _check_place(target: Location, name: str) -> None:
         raise OutputError(f"cannot write {name}: it is not a file, an s3:// URL or a database")
     if suffix in (*WORKBOOKS, ".pdf", ".xml", ".html") and outer != ".xlsx":
         raise OutputError(f"cannot write {name}: choose .csv, .tsv, .xlsx, .parquet or .json")
+    if target.part and not target.is_database:
+        raise OutputError(f"cannot write {name}: a workbook is written whole, so name no sheet")
     if target.is_local:
         file = Path(target.path).resolve()
         if not file.parent.is_dir():
             raise OutputError(f"cannot write {name}: its folder does not exist")
         if file.is_dir():
             raise OutputError(f"cannot write {name}: it is a folder")
-        if not os.access(file if file.exists() else file.parent, os.W_OK):
+        changed = (
+            [file, file.parent] if file.is_file() else [file if file.exists() else file.parent]
+        )
+        if not all(os.access(place, os.W_OK) for place in changed):
             raise OutputError(f"cannot write {name}: it is read-only")
 
 

@@ -81,6 +81,7 @@ def test_nesting(depth, marks, tmp_path):
         lambda text: zipped({"xl/workbook.xml": "", "xl/sharedStrings.xml": text}),
         lambda text: zipped({"t.csv.gz": gzip.compress(text.encode())}),
         lambda text: parquet(pa.table({"a": [text]}), compression="zstd"),
+        lambda text: parquet(pa.table({"a": [text[:1000]] * 1000})),
     ],
 )
 def test_expansion(compress, tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from polars.testing import assert_frame_equal
 
 from onefold import InputError
 from onefold.files.content import Content
@@ -70,6 +71,7 @@ def test_one_late_accent_decides_the_encoding():
         ("a,,n\nx,y,n/a\nu,v,5\n", [["a", "column_2", "n"], ["x", "y", "n/a"], ["u", "v", "5"]]),
         ("Made:,May\n\nid,entity\nr1,e\n", [["id", "entity"], ["r1", "e"]]),
         ("city,state\n\nBoise,ID\nReno,NV\n", [["city", "state"], ["Boise", "ID"], ["Reno", "NV"]]),
+        ("who,2024-01-31\nAnn,1.5\n", [["who", "2024-01-31"], ["Ann", "1.5"]]),
         ("x^2,b\n1,2\n", [["x^2", "b"], ["1", "2"]]),
         ('a,b\n"",#\n', [["a", "b"], [None, "#"]]),
     ],
@@ -142,6 +144,16 @@ def test_one_of_several_sheets_must_be_named(tmp_path):
             read_table(source, "b")
 
 
+def test_parquet_of_many_batches_keeps_its_types():
+    kinds = pl.Series(["a", "b", None] * 20_000)
+    frame = pl.DataFrame(
+        {"kind": kinds.cast(pl.Categorical), "of": kinds.cast(pl.Enum(["b", "a"]))}
+    )
+    frame = frame.with_row_index().with_columns(tags=pl.concat_list(kinds))
+    frame.write_parquet(file := io.BytesIO())
+    assert_frame_equal(read(file.getvalue()), frame)
+
+
 def test_json_keeps_its_values():
     rows = [{"n": 2**53 + 1, "x": 0.1, "tags": ["a"], "at": {"city": "Ely", "zip": 7}}] * 600
     rows += [{"n": None, "x": 2, "tags": [], "at": None, "late": True}]
@@ -157,6 +169,11 @@ def test_json_that_no_one_type_holds_becomes_text_with_a_note():
 
 def test_json_of_columns():
     assert read('{"id": [1, 2], "a": ["x", null]}').rows() == [(1, "x"), (2, None)]
+    frame = pd.DataFrame({"id": [1, 2], "a": ["x", None]})
+    for orient in ("columns", "split", "records"):
+        assert read(frame.to_json(orient=orient)).rows() == [(1, "x"), (2, None)]
+    with pytest.raises(InputError, match="several ways"):
+        read(frame.to_json(orient="index"))
 
 
 COLUMNS = {"id": [1, 2], "name": ["Ann", None], "born": [dt.date(2000, 1, 2), None]}

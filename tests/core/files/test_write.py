@@ -47,7 +47,7 @@ def written(frame, path):
     return path
 
 
-@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("suffix", [*FORMATS, "zip", "jsonl.zip", "parquet.zip"])
 def test_what_is_written_reads_back(suffix, tmp_path):
     assert read_table(written(PLAIN, tmp_path / f"a.{suffix}"), "t").equals(PLAIN)
     assert read_table(written(TYPED, tmp_path / f"b.{suffix}"), "t").shape == TYPED.shape
@@ -114,7 +114,9 @@ def test_never_over_an_input(tmp_path, monkeypatch):
                     check_output(output, [given])
 
 
-@pytest.mark.parametrize("name", ["no/t.csv", ".", "t.xls", "t.xlsx.gz", "ftp://localhost/t.csv"])
+@pytest.mark.parametrize(
+    "name", ["no/t.csv", ".", "t.xls", "t.xlsx.gz", "t.xlsx#S", "ftp://localhost/t.csv"]
+)
 def test_outputs_that_cannot_be_written(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(OutputError, match="cannot write"):
