@@ -24,6 +24,8 @@ _TRAINING_BATCH, _SCORING_BATCH = 16, 128
 _MOST_PIVOTS = 4800
 # With fewer examples than this of either class there is nothing to train a network on.
 _FEWEST_EXAMPLES = 10
+# Beside the similarities, raw vectors mostly teach the network its training subjects by heart.
+_PULL = 0.1
 
 
 class Gcn(Matcher):
@@ -38,7 +40,6 @@ class Gcn(Matcher):
         hidden: int = Option(32, ge=4, le=512, description="The width of each layer.")
         steps: int = Option(600, ge=1, le=100_000, description="Batches of 16 graphs to train on.")
         similarities: bool = Option(True, description="Show the network each pair's similarities.")
-        pull: float = 0.01
 
     needs = frozenset({"neighbourhoods"})
 
@@ -61,7 +62,7 @@ class Gcn(Matcher):
         if min(self.examples) >= _FEWEST_EXAMPLES:
             shown = lessons[0].graphs.to_pivot.shape[1] * options.similarities
             start = network.initial(space.vectors.shape[1], shown, options.hidden, self.seed)
-            pull = options.pull * options.similarities
+            pull = _PULL * options.similarities
             self.weights = network.train(start, space.vectors, lessons, options.steps, pull)
 
     def predict(self, features: Features) -> Floats:

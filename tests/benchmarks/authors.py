@@ -103,22 +103,35 @@ def ablation(data):
 
 
 def crowd(data, method="auto", size=20_000):
-    """One name with 20,000 papers: copies of the set, each with its own people and co-authors."""
+    """One name with 20,000 papers: copies of the set, each with its own people and co-authors.
+
+    Only time and memory count here: the copies share their organisations and subjects.
+    """
     papers, draw = [], random.Random(0)
     for number in range(size):
         copy, paper = divmod(number, len(data.papers))
         paper = data.papers[paper]
         mark = "bcdfghjk"[copy % 8] * bool(copy)
         authors = [author | {"name": author["name"] + mark} for author in paper["authors"]]
-        authors[paper["author_index"]]["name"] = "Wei Wang"
         title = " ".join(draw.sample(words := paper["title"].split(), len(words)))
-        papers.append(
-            paper | {"id": number, "name": "Wei Wang", "authors": authors, "title": title}
-        )
+        papers.append(_renamed(paper | {"id": number, "authors": authors, "title": title}))
     start = time.perf_counter()
     counts = onefold.authors(papers, method=method).summary["counts"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(f"{method}: {counts}, {time.perf_counter() - start:.1f} s, {peak:.2f} GB at the peak")
+
+
+def merged(data):
+    """All the train names as one, which is far more ambiguous than any of them."""
+    ids = set(data.train["id"])
+    result = onefold.authors([_renamed(paper) for paper in data.papers if paper["id"] in ids])
+    show("auto, all train names as one", by_name(result.frame, data.train.with_columns(name=0)))
+
+
+def _renamed(paper, name="Wei Wang"):
+    authors = list(paper["authors"])
+    authors[paper["author_index"]] = authors[paper["author_index"]] | {"name": name}
+    return paper | {"name": name, "authors": authors}
 
 
 def crowd_gcn(data):
@@ -126,9 +139,8 @@ def crowd_gcn(data):
 
 
 if __name__ == "__main__":
-    suites = {
-        suite.__name__: suite for suite in (methods, alone, sweep, ablation, crowd, crowd_gcn)
-    }
+    every = (methods, alone, merged, sweep, ablation, crowd, crowd_gcn)
+    suites = {suite.__name__: suite for suite in every}
     loaded = Data(sys.argv[1])
     for name in sys.argv[2:] or ["methods"]:
         suites[name](loaded)

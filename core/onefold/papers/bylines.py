@@ -34,16 +34,17 @@ def _listed(text: str) -> list[Any]:
 
 
 def _between_commas(text: str) -> list[str]:
-    """A comma parts two people, unless a bare surname is before it or bare initials after."""
+    """A comma parts two whole names. It joins a lone word, or initials, to its other half."""
     names: list[str] = []
     for piece in filter(None, map(str.strip, re.split("[,，]", text))):
-        if names and (_is_surname(names[-1]) or _INITIALS.fullmatch(piece)):
+        given = _INITIALS.fullmatch(piece) or (_is_one_word(piece) and text.count(",") == 1)
+        if names and (_is_one_word(names[-1]) or given):
             names[-1] += f", {piece}"
         else:
             names.append(piece)
     return names
 
 
-def _is_surname(text: str) -> bool:
+def _is_one_word(text: str) -> bool:
     # Chinese, Japanese and Korean names are whole without a space.
     return not re.search(r"[\s.\u3040-\ud7ff]", _PARTICLES.sub("", text))

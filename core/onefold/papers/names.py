@@ -1,8 +1,8 @@
 """Parses authors' names, however they are ordered, abbreviated or punctuated."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import polars as pl
@@ -13,7 +13,7 @@ from onefold.toolkit.text import fold
 # Follows a Chinese given name, which is whole: Xiao is not short for Xiaoming.
 END = "<end>"
 _LONGEST, _MOST_WORDS = 200, 8
-_ASIDES = r"\(.*?\)|\d+|'|^(?:dr|prof)\b\.?|\b(?:jr|sr|ii|iii|phd)\b\.?"
+_ASIDES = r"\(.*?\)|\d+|'|^(?:dr|prof)\b|\b(?:jr|sr|ii|iii|phd|et al|anonymous)\b"
 _PARTICLES = frozenset(["van", "von", "der", "den", "de", "del", "della", "da", "dos", "di", "la"])
 _SPELLINGS = {"lv": "lu", "lyu": "lu"}
 # How likely the surname is to be on the other side: with no comma to say so, and with one.
@@ -50,15 +50,15 @@ def parse_names(texts: Iterable[str]) -> dict[str, Name | None]:
     distinct = list(dict.fromkeys(texts))
     folded = fold(pl.Series([_spaced_initials(text[:_LONGEST]) for text in distinct], dtype=str))
     written = [_split(text or "") for text in folded.str.replace_all(_ASIDES, "")]
-    votes: Counter[tuple[str, str]] = Counter()
+    votes: defaultdict[tuple[str, str], float] = defaultdict(float)
     for name in filter(None, written):
         votes[name.surname, "".join(name.given)] += 1
-        votes["".join(name.given), name.surname] += _SWAPPED[name.certain]  # type: ignore[assignment]
+        votes["".join(name.given), name.surname] += _SWAPPED[name.certain]
     return {t: name and _ordered(name, votes) for t, name in zip(distinct, written, strict=True)}
 
 
 def _spaced_initials(text: str) -> str:
-    """ "Smith JA" as "Smith J A", while the capitals still show. "Wei XU" is left alone."""
+    """Smith JA becomes Smith J A, while the capitals still show. Wei XU is left alone."""
     if text.isupper():
         return text
 
@@ -104,7 +104,7 @@ def _leads(words: list[str]) -> bool:
     return words[0] in chinese.RANKS and len(given) == 2 and words[-1] not in chinese.RANKS
 
 
-def _ordered(name: _Written, votes: Counter[tuple[str, str]]) -> Name:
+def _ordered(name: _Written, votes: Mapping[tuple[str, str], float]) -> Name:
     """Where either part could be the surname, weigh how it is written and how common each is."""
     surname, given = name.surname, "".join(name.given)
     if given in chinese.RANKS and chinese.syllables(surname):

@@ -17,9 +17,12 @@ class _Node:
 
 
 def compatible(one: Name, other: Name) -> bool:
-    """Whether the given names agree as far as both go."""
+    """Whether the given names agree as far as both go.
+
+    A bare surname meets only itself, or it would tie everyone of that surname into one block.
+    """
     together = zip(one.given, other.given, strict=False)
-    return one.surname == other.surname and all(
+    return (one.surname, bool(one.given)) == (other.surname, bool(other.given)) and all(
         _stands_for(a, b, place) or _stands_for(b, a, place)
         for place, (a, b) in enumerate(together)
     )
@@ -43,10 +46,7 @@ def compatible_pairs(names: Sequence[Name]) -> Pairs:
 
 
 def _no_longer(node: _Node, given: tuple[str, ...], place: int) -> Iterator[int]:
-    """The compatible names that have no more words. The longer ones will find this one.
-
-    A bare surname meets only itself, or it would tie everyone of that surname into one block.
-    """
+    """The compatible names that have no more words. The longer ones will find this one."""
     if node.name is not None and (place or not given):
         yield node.name
     if place == len(given):

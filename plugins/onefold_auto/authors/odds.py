@@ -13,11 +13,19 @@ from onefold.toolkit.checks import require_array
 
 # In log odds: what a similarity of 1 adds, and what having the field on both sides takes away.
 # Namesakes seldom share co-authors or an organisation by chance, and one person usually does.
-_PRIOR = {"coauthors": (8.0, -1.0), "organisation": (6.0, -1.0), "topic": (3.0, 0.0)}
+_PRIOR = {
+    "coauthors": (8.0, -1.0),
+    "organisation": (6.0, -1.0),
+    "topic": (1.5, 0.0),
+    "area": (1.5, 0.0),
+    # The odds grow with the root of a name's rarity, and fall with the number of rivals.
+    "name rarity": (0.5, 0.0),
+    "crowding": (-1.0, 0.0),
+    "same team": (20.0, 0.0),
+}
 _ANY_OTHER = (2.0, 0.0)
-_SAME_TEAM = 20.0
-# The odds grow with the root of a name's rarity. With no evidence they are even at this one.
-_EVEN_RARITY = 14.0
+# With no evidence either way, the odds are even for a name of this rarity.
+_EVEN_RARITY = 13.5
 _NEWTON_STEPS = 25
 
 
@@ -59,11 +67,8 @@ def _design(features: Features) -> Floats:
 
 
 def _prior(features: Features) -> Floats:
-    special = {"name rarity": (0.5, 0.0), "same team": (_SAME_TEAM, 0.0)}
     weights = [
-        (_PRIOR | special).get(
-            column.name, _ANY_OTHER if column.measure == "similarity" else (0, 0)
-        )
+        _PRIOR.get(column.name, _ANY_OTHER if column.measure == "similarity" else (0, 0))
         for column in features.columns
     ]
     return np.append(np.array(weights, np.float64).T, 0.0)

@@ -20,7 +20,7 @@ class Pooling(Clusterer):
     """
 
     class Options(StageOptions):
-        threshold: float = Option(0.5, gt=0, lt=1, description="The last round's bar.")
+        threshold: float = Option(0.45, gt=0, lt=1, description="The last round's bar.")
         rounds: int = Option(8, ge=1, le=100, description="Rounds, as the bar falls from near 1.")
 
     needs = frozenset({"authorships", "pooled features", "probabilities"})
@@ -57,7 +57,7 @@ def _between(pairs: Pairs, groups: Ints, evidence: NamesakeEvidence) -> Pairs:
 
 
 def _choices(pairs: Pairs, groups: Ints, evidence: NamesakeEvidence) -> tuple[Ints, Ints, Floats]:
-    """Each group that has a larger neighbour, the likeliest of those, and how likely; best first."""
+    """Each group with a larger neighbour, the likeliest of those, and how likely; best first."""
     probability, sizes = evidence.rejudge(groups, pairs), np.bincount(groups)
     swapped = sizes[pairs.left] > sizes[pairs.right]
     small = np.where(swapped, pairs.right, pairs.left)

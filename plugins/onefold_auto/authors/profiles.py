@@ -10,8 +10,9 @@ from onefold.plugin.authorships import Authorships
 from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.stages import Featurizer, StageOptions
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.points import unit_rows
 from onefold.toolkit.vectors import Vectors
-from onefold_auto.authors.topics import topics_of, unit_rows
+from onefold_auto.authors.topics import topics_of
 
 # Words that nearly every organisation has, as the bibliography may be too small to show.
 _ANY_ORGANISATION = r"\b(univ|dep|inst|scho|sch\b|coll|lab|cent|facu)\w*"
@@ -22,9 +23,13 @@ _COLUMNS = (
     Feature("words", "title"),
     Feature("phrases", "title"),
     Feature("topic", "title"),
+    Feature("area", "title"),
     Feature("name rarity", measure="name rarity"),
+    Feature("crowding", measure="crowding"),
     Feature("same team", measure="flag"),
 )
+# A name with more teams than this has shown itself more ambiguous than its rarity can say.
+_CROWD = 100
 _BATCH = 50_000
 
 
@@ -35,7 +40,7 @@ class Profiles(Featurizer):
     """
 
     class Options(StageOptions):
-        topics: int = Option(48, ge=2, le=512, description="Dimensions of the latent topics.")
+        topics: int = Option(64, ge=4, le=512, description="Dimensions of the latent topics.")
 
     needs = frozenset({"authorships", "pairs"})
     gives = frozenset({"pair features", "pooled features"})
@@ -54,6 +59,8 @@ class Profiles(Featurizer):
             Vectors.phrases(titles, 6),
         ]
         self.teams = papers.teams()
+        teams = np.bincount(papers.blocks[np.unique(self.teams)])
+        self.crowding = np.log1p(teams / _CROWD)[papers.blocks].astype(np.float32)
         lesser = (venue, Vectors.stems(venues, 4), Vectors.stems(papers.texts("abstract"), 6))
         texts = [(words, 1.0), *((view, 0.5) for view in lesser)]
         self.topics = topics_of(texts, self.teams, self.options.topics, self.seed)
@@ -74,13 +81,16 @@ class Profiles(Featurizer):
     def _between(self, ends: Pairs, groups: Ints, rarity: Floats, start: int) -> Floats:
         size, left, right = len(groups), ends.left, ends.right
         pooled = (view.part(start, start + size).pooled(groups, size) for view in self.views)
+        topics = self.topics[start : start + size]
+        areas = unit_rows(topics[:, : self.options.topics // 4])
         fullest = np.zeros(size, np.float32)
         np.maximum.at(fullest, groups, rarity)
         values = np.column_stack(
             [
                 *(view.dots(left, right) for view in pooled),
-                _topic_cosines(self.topics[start : start + size], groups, ends),
+                *(_topic_cosines(rows, groups, ends) for rows in (topics, areas)),
                 np.minimum(fullest[left], fullest[right]),
+                self.crowding[start + left],
                 left == right,
             ]
         )

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.blas import serial_blas
+from onefold.toolkit.points import unit_rows
 from onefold.toolkit.vectors import Vectors
 
 _MOST_TEAMS = 50_000
@@ -15,16 +16,12 @@ _POWER_ROUNDS = 4
 _PRIOR_PAPERS = 200
 
 
-def unit_rows(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-    return scaled
-
-
 @serial_blas()
 def topics_of(views: Sequence[tuple[Vectors, float]], teams: Ints, count: int, seed: int) -> Floats:
     """A unit vector for each record, or zeros if it has no text: latent semantic analysis.
 
     Its documents are teams, not papers, since one team's words and venues belong together.
+    The broadest topics come first.
     """
     text = sparse.hstack([view.unit().matrix() * weight for view, weight in views], format="csr")
     _, team, sizes = np.unique(teams, return_inverse=True, return_counts=True)
@@ -45,6 +42,6 @@ def _axes(documents: sparse.csr_array, count: int, seed: int) -> Floats:
         basis = np.linalg.qr(documents @ (documents.T @ basis))[0]
     spanned = documents.T @ basis
     squares, turn = np.linalg.eigh((spanned.T @ spanned).astype(np.float64))
-    kept = np.flatnonzero(squares > 1e-4)[-count:]
+    kept = np.flatnonzero(squares > 1e-4)[::-1][:count]
     axes: Floats = spanned @ (turn[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
     return axes
