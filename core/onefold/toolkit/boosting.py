@@ -49,16 +49,16 @@ class Boosting:
     def fit(
         self,
         values: Floats,
-        labels: Ints | Flags,
+        labels: Ints | Flags | Floats,
         weights: Floats | None = None,
         *,
         offset: Floats | None = None,
         seed: int = 0,
     ) -> Boosted:
-        """Learn 0 or 1 for each row, or corrections to the log odds `offset`."""
+        """Learn a label from 0 to 1 for each row, or corrections to the log odds `offset`."""
         values, (count, width) = np.ascontiguousarray(values, np.float32), values.shape
         weights = np.ones(count) if weights is None else weights
-        odds = (weights @ labels + 0.5) / (weights @ (labels == 0) + 0.5)
+        odds = (weights @ labels + 0.5) / (weights @ (1.0 - labels) + 0.5)
         bias = float(np.log(odds)) if offset is None else 0.0
         scores = np.full(count, bias) + (0 if offset is None else offset)
         bins, edges = _binned(values)

@@ -1,0 +1,166 @@
+"""Learns corrections to the self-taught log odds, and tests by cross-validation that they help."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from onefold.plugin.data import Pairs, ScoredPairs, Training
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
+from onefold.toolkit.boosting import Boosted, Boosting
+from onefold.toolkit.checks import require
+from onefold.toolkit.components import components
+from onefold_auto.competition import compete
+
+# Entities with a labelled match, and labelled non-matches that are not plain to see.
+_FEWEST = 20
+_MOST_LABELLED, _MOST_ANCHORS = 100_000, 5_000
+# An unlabelled pair weighs this much of a labelled one, and all of them this many.
+_ANCHOR_WEIGHT, _ANCHORS_WEIGHT = 0.05, 300
+_FOLDS = 4
+# Further folds add nothing once this many matches have been held out.
+_ENOUGH_MATCHES = 1000
+_TRUSTS, _LIFTS = (0.25, 0.5, 0.75, 1.0), (0.0, 0.5, 1.0, 2.0, 3.0)
+# Standard errors by which the labelled model must be better.
+_PROOF = 2.5
+
+
+@dataclass(frozen=True)
+class Correction(Stored):
+    """Moves the self-taught log odds the share `trust` of the way to the labelled model's.
+
+    `lift` makes up for the competition between links, which the trees have partly done already.
+    """
+
+    trees: Boosted
+    trust: float
+    lift: float
+
+    def of(self, values: Floats, probability: Floats) -> Floats:
+        odds = logit(probability)
+        return sigmoid(self.applied(odds, self.trees.log_odds(_inputs(values, odds))))
+
+    def applied(self, odds: Floats, shifts: Floats) -> Floats:
+        return (1 - self.trust) * odds + self.trust * (_tempered(odds) + shifts) + self.lift
+
+    def validate(self) -> None:
+        sound = isinstance(self.trees, Boosted) and 0 <= self.trust <= 1 and np.isfinite(self.lift)
+        require(sound, "the trees' weight is out of range")
+
+
+def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Correction | None:
+    """The correction that does best on held-out labels, or None if its gain could be chance."""
+    entity = _entities(training.pairs, labels, len(training.records))
+    misses = (labels[(odds > 0) | _near_misses(odds)] == 0).sum()
+    if min(len(np.unique(entity[labels == 1])), misses) < _FEWEST:
+        return None
+    lessons = _Lessons(training, labels, odds, seed)
+    trees = lessons.trees(np.ones(len(lessons.rows), bool))
+    # Only a link's fate depends on the pairs that have no label.
+    linking = training.records.split is not None
+    shifts = trees.log_odds(_inputs(training.features.values, odds)) if linking else 0 * odds
+    tested, shifts_unseen = lessons.held_out(entity)
+    shifts[tested] = shifts_unseen
+
+    def errors(log_odds: Floats) -> Floats:
+        final = _contested(training, labels, log_odds, tested) if linking else log_odds[tested]
+        return (sigmoid(final + lessons.bias) - labels[tested]) ** 2
+
+    tried = [Correction(trees, *way) for way in product(_TRUSTS, _LIFTS if linking else (0.0,))]
+    best = min(tried, key=lambda way: errors(way.applied(odds, shifts)).sum())
+    # One entity's pairs are right or wrong together, so it counts as one observation.
+    gains = np.bincount(entity[tested], errors(odds) - errors(best.applied(odds, shifts)))
+    return best if gains.sum() > _PROOF * np.sqrt((gains**2).sum()) else None
+
+
+class _Lessons:
+    """The labelled pairs, and as anchors some others that keep their self-taught probability.
+
+    The anchors hold the model still wherever the labels say nothing.
+    """
+
+    def __init__(self, training: Training, labels: Ints, odds: Floats, seed: int) -> None:
+        self.seed, random, unknown = seed, np.random.default_rng(seed), np.flatnonzero(labels < 0)
+        labelled = random.permutation(np.flatnonzero(labels >= 0))[:_MOST_LABELLED]
+        anchors = random.permutation(unknown)[:_MOST_ANCHORS]
+        self.rows = rows = np.concatenate([labelled, anchors])
+        self.labels, self.bias = labels[rows], _selection_bias(labels, odds)
+        known, tempered = self.labels >= 0, _tempered(odds[rows])
+        self.values = _inputs(training.features.values[rows], odds[rows])
+        self.targets = np.where(known, self.labels, sigmoid(tempered))
+        anchor_weight = min(_ANCHOR_WEIGHT * len(unknown), _ANCHORS_WEIGHT) / max(len(anchors), 1)
+        self.weights = np.where(known, 1, anchor_weight)
+        self.offset = tempered + self.bias * known
+        self.rounds = int(min(60 + 2 * np.sqrt(len(labelled)), 300))
+
+    def trees(self, used: Flags) -> Boosted:
+        boosting = Boosting(self.rounds, rate=0.06, depth=5, columns=0.3)
+        values, targets, weights = self.values[used], self.targets[used], self.weights[used]
+        return boosting.fit(values, targets, weights, offset=self.offset[used], seed=self.seed)
+
+    def held_out(self, entity: Ints) -> tuple[Ints, Floats]:
+        """Labelled pairs, and what trees that never saw their entity make of them."""
+        folds = np.random.default_rng(self.seed).integers(_FOLDS, size=entity.max() + 1)
+        fold_of = np.where(self.labels >= 0, folds[entity[self.rows]], -1)
+        rows, shifts, matches = [], [], 0
+        for fold in range(_FOLDS):
+            unseen = fold_of == fold
+            rows.append(self.rows[unseen])
+            shifts.append(self.trees(~unseen).log_odds(self.values[unseen]))
+            if (matches := matches + self.labels[unseen].sum()) >= _ENOUGH_MATCHES:
+                break
+        return np.concatenate(rows), np.concatenate(shifts)
+
+
+def _inputs(values: Floats, odds: Floats) -> Floats:
+    inputs = np.empty((len(values), values.shape[1] + 1), np.float32)
+    inputs[:, :-1], inputs[:, -1] = values, _tempered(odds)
+    return inputs
+
+
+def _tempered(odds: Floats) -> Floats:
+    """The same order and sign, but never so sure that labels could not overturn it."""
+    tempered: Floats = 3 * np.arcsinh(odds / 3)
+    return tempered
+
+
+def _entities(pairs: Pairs, labels: Ints, size: int) -> Ints:
+    """The entity of each pair's left record, as far as the labelled matches show it."""
+    matches = pairs[labels == 1]
+    return components(matches.left, matches.right, size)[pairs.left]
+
+
+def _contested(training: Training, labels: Ints, log_odds: Floats, tested: Ints) -> Floats:
+    """The tested pairs' log odds after the competition that the clusterer will hold.
+
+    There the labelled pairs are certain, so here they are too, apart from a few at a time.
+    """
+    final, guessed = log_odds[tested], sigmoid(log_odds)
+    for turn in range(_FOLDS):
+        probability, hidden = np.where(labels < 0, guessed, labels), tested[turn::_FOLDS]
+        probability[hidden] = guessed[hidden]
+        live = probability > 1e-3
+        scored = ScoredPairs(training.pairs[live], probability[live])
+        probability[live] = compete(scored, training.cardinality)
+        final[turn::_FOLDS] = logit(probability[hidden])
+    return final
+
+
+def _near_misses(odds: Floats) -> Flags:
+    """The likeliest of the pairs that were turned down: as many as were accepted, or a hundred."""
+    accepted, near = int((odds > 0).sum()), np.zeros(len(odds), bool)
+    near[np.argsort(-odds, kind="stable")[accepted : accepted + max(accepted, 100)]] = True
+    return near
+
+
+def _selection_bias(labels: Ints, odds: Floats) -> float:
+    """How much likelier a match was to be labelled than a near miss, as a logarithm.
+
+    People tend to label matches and plain strangers. Taken at face value, such labels would say
+    that every pair in between is a match. Up to a factor of 2 is put down to chance.
+    """
+    likely, near = odds > 0, _near_misses(odds)
+    matches = ((labels[likely] == 1).sum() + 0.5) / (likely.sum() + 1)
+    misses = ((labels[near] == 0).sum() + 0.5) / (near.sum() + 1)
+    return max(float(np.log(matches / misses / 2)), 0.0)

@@ -1,0 +1,83 @@
+"""The self-taught matcher, corrected by boosted trees as far as the labels bear them out."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from onefold.plugin.data import Features, Training
+from onefold.plugin.stages import Matcher
+from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
+from onefold.toolkit.checks import require
+from onefold_auto.matcher import SelfTaught
+from onefold_auto.supervised.featurizer import FINE
+from onefold_auto.supervised.lessons import Correction, correction
+
+
+class Supervised(Matcher):
+    """With too few labels to show a gain, its answers are exactly the self-taught ones."""
+
+    def fit(self, training: Training) -> None:
+        self.plain, plain, labels = (
+            SelfTaught(self.seed),
+            _plain(training.features),
+            training.labels,
+        )
+        self.plain.fit(
+            replace(training, features=plain, featurize=lambda p: _plain(training.featurize(p)))
+        )
+        self.correction: Correction | None = None
+        self.labelled = 0 if labels is None else int((labels >= 0).sum())
+        if labels is not None and self.labelled:
+            odds = logit(self.plain.predict(plain))
+            self.correction = correction(training, labels, odds, self.seed)
+
+    def predict(self, features: Features) -> Floats:
+        probability = self.plain.predict(_plain(features))
+        return self.correction.of(features.values, probability) if self.correction else probability
+
+    def predict_groups(self, features: Features, offsets: Ints) -> Floats:
+        """The labels taught about single pairs, so their say falls as the groups grow."""
+        plain = _plain(features)
+        together = self.plain.predict_groups(plain, offsets)
+        if self.correction is None:
+            return together
+        sizes, alone = np.diff(offsets), self.plain.predict(plain)
+        before, after = (
+            logit(np.add.reduceat(probability, offsets[:-1]) / sizes)
+            for probability in (alone, self.correction.of(features.values, alone))
+        )
+        return sigmoid(logit(together) + (after - before) / sizes)
+
+    def weigh(self, features: Features) -> Floats | None:
+        """Only the self-taught model is a sum of its features."""
+        if self.correction is not None:
+            return None
+        weights = np.zeros(features.values.shape)
+        weights[:, _plain_columns(features)] = self.plain.weigh(_plain(features))
+        return weights
+
+    def report(self) -> dict[str, Any]:
+        trust = self.correction.trust if self.correction else 0.0
+        effect = (
+            f"A model trained on them has {trust:.0%} of the say."
+            if trust
+            else "They stand as given, but show no better model than the self-taught one."
+        )
+        note = f"Labelled pairs: {self.labelled:,}. {effect}"
+        return self.plain.report() | {"trust in labels": trust, "notes": [note]}
+
+    def validate(self) -> None:
+        parts = isinstance(self.plain, SelfTaught) and isinstance(
+            self.correction, Correction | None
+        )
+        require(parts, "the matcher is incomplete")
+
+
+def _plain_columns(features: Features) -> Ints:
+    return np.flatnonzero([column.measure != FINE for column in features.columns])
+
+
+def _plain(features: Features) -> Features:
+    columns = _plain_columns(features)
+    return features if len(columns) == len(features.columns) else features.keep(columns)
