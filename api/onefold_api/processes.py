@@ -10,7 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from celery.platforms import set_pdeathsig
 
@@ -35,17 +35,20 @@ class Program:
             **options,
         )
 
-    def __enter__(self) -> Self:
+    def start(self) -> None:
         self._process, self._started = self._start(), time.monotonic()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    def stop(self) -> None:
+        """A second Ctrl-C cuts the grace short."""
         self._process.terminate()
         try:
             self._process.wait(self._grace)
         except (subprocess.TimeoutExpired, KeyboardInterrupt):
-            self._process.kill()
-            self._process.wait()
+            self.kill()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
 
     @property
     def alive(self) -> bool:
@@ -54,7 +57,7 @@ class Program:
     def revive(self) -> None:
         if not self.alive and time.monotonic() - self._started > _RESTART_PAUSE_SECONDS:
             log(f"{self.name} exited; restarting", logging.ERROR, status=self._process.returncode)
-            self.__enter__()
+            self.start()
 
 
 def private_redis(folder: Path, port: int, password: str, **options: Any) -> Program:

@@ -120,7 +120,9 @@ class _Service:
         )
 
     def _run(self, program: processes.Program, ready: Callable[[], bool], advice: str) -> None:
-        self.programs.append(self._stack.enter_context(program))
+        program.start()
+        self._stack.callback(program.stop)
+        self.programs.append(program)
         while program.alive:
             with suppress(RedisError):
                 if ready():

@@ -17,7 +17,8 @@ TASK = "onefold.work"
 
 # Celery's Redis transport serves the lower number first, from one list for each.
 _URGENT, _IN_TURN = 0, 1
-_SEPARATOR = ":"
+# It joins a queue's name to its priority, and so must not occur in the name.
+_SEPARATOR = "#"
 
 
 def celery_app(url: str) -> Any:
