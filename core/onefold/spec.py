@@ -33,6 +33,9 @@ class JobSpec(BaseModel):
     id: str | None = Field(None, description="The id column, if it is not named id.")
     ignore: list[str] = Field([], description="Columns that are no evidence.")
     types: dict[str, str] = Field({}, description="Field types that override the inferred ones.")
+    clean: list[Annotated[int, Field(ge=1, le=62)]] = Field(
+        [], description="For dedupe: the inputs, counted from 1, that are free of duplicates."
+    )
     cardinality: Literal["auto", "one-to-one", "one-to-many", "many-to-one", "many-to-many"] = (
         Field("auto", description="For links: how many left rows go with how many right rows.")
     )

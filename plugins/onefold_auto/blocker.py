@@ -1,6 +1,6 @@
 """Finds candidates in time linear in the records, however skewed their values are."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from pydantic import Field as Option
@@ -8,7 +8,7 @@ from pydantic import Field as Option
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.stages import Blocker, StageOptions
 from onefold.toolkit.arrays import Ints
-from onefold.toolkit.dictionary import dictionary
+from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.kernel import kernel
 from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.things.retrieval import Index
@@ -42,7 +42,7 @@ class KeysAndText(Blocker):
             self.index = Index(bags_of([part.field for part in wordy]), weights)
             sides = [0, len(records)] if records.split is None else [0, records.split, len(records)]
             cuts = sorted({*sides, *range(0, len(records), _QUERIES_PER_PASS)})
-            self.queries = list(zip(cuts, cuts[1:], strict=False))
+            self.queries = list(pairwise(cuts))
             parts = [part for part in parts if part.role in ("title", "own", "home")]
         self.keys, self.plans = _plans(parts, len(records))
 
@@ -61,7 +61,7 @@ class KeysAndText(Blocker):
             budget = min(max(_FREE_POSTINGS // len(records), 400), 5000)
             return self.index.nearest(queries, among, self.options.neighbours, budget)
         one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
-        return _sharing(one, other, records, self.options.window)
+        return pairs_sharing(one, other, records, self.options.window)
 
 
 def _text_weight(part: Part) -> float:
@@ -82,7 +82,9 @@ def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, in
     fine = len(keys)
     for part in parts:
         for coarse in part.field.type.keys(part.field.values):
-            keys.append((part, np.append(dictionary(coarse)[1], np.int32(-1))[part.field.codes]))
+            keys.append(
+                (part, np.append(hashed_dictionary(coarse)[1], np.int32(-1))[part.field.codes])
+            )
     sharers = [_sharers(codes) for _, codes in keys]
     alone = [i for i in range(fine) if sharers[i] <= _crowd(size)]
     joint = [
@@ -115,7 +117,8 @@ def _sharers(codes: Ints) -> float:
     return max(float(np.searchsorted(running, running[-1] / 2)), 1)
 
 
-def _sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
+def pairs_sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
+    """Pairs of records that agree in both keys."""
     bits = len(records).bit_length()
     entries = np.empty(len(records), np.uint64)
     entries = entries[: _entries(one, other, bits, entries)]
@@ -151,7 +154,7 @@ def _neighbours(entries: Ints, bits: int, split: int, window: int, most: int, ou
     while start < len(entries):
         end, middle = start, start
         while end < len(entries) and entries[end] >> shift == entries[start] >> shift:
-            middle += np.int64(entries[end] & mask) < split
+            middle += 1 if np.int64(entries[end] & mask) < split else 0
             end += 1
         if end - start <= most:
             for i in range(start, end if split < 0 else middle):

@@ -40,7 +40,9 @@ def clues_in(features: Features, records: Records) -> list[Clue]:
     for place, column in enumerate(features.columns):
         if column.measure != "rarity":
             kind = types.get(column.field or "", Text())
-            form = next((form for form, some in _FORMS.items() if isinstance(kind, some)), "short")
+            form: Form = next(
+                (form for form, some in _FORMS.items() if isinstance(kind, some)), "short"
+            )
             rarity = places.get(f"{column.name}: rarity", -1)
             clues.append(
                 Clue(place, rarity, column.measure, column.role or kind.role, form, kind.chance)

@@ -40,9 +40,12 @@ def _tolerances(ends: tuple[Ints, Ints], probability: Floats) -> list[float]:
     the excess counts in full, and what the sides have in common counts once it is widespread.
     """
     shares = [_share_with_seconds(end, probability) for end in ends]
+    certain = [end[probability == 1] for end in ends]
+    # Labelled links show for a fact how often a partner is shared.
+    floors = [1 - len(np.unique(end)) / len(end) if len(end) else 0 for end in certain]
     return [
-        float(np.clip(2 * (share - min(shares)) + (2 * share) ** 3, _FORBIDDEN, 1))
-        for share in shares
+        float(np.clip(2 * (share - min(shares)) + (2 * share) ** 3, max(floor, _FORBIDDEN), 1))
+        for share, floor in zip(shares, floors, strict=True)
     ]
 
 

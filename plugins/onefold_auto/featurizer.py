@@ -10,7 +10,10 @@ from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.rarity import implications, rarities
 from onefold_auto.things.features import TextFeatures
 from onefold_auto.types import AGREEMENT
+from onefold_auto.types.contacts import Email
 from onefold_auto.types.texts import Text
+
+_NAMESAKES_EMAIL = 4.0
 
 
 class ByType(Featurizer):
@@ -41,8 +44,17 @@ class ByType(Featurizer):
         for cause, effect, left_over in self.implications:
             implied = similarity[cause] >= AGREEMENT
             np.minimum(rarity[effect], left_over, out=rarity[effect], where=implied)
+        self._discount_emails(similarity, rarity)
         rarity *= similarity >= AGREEMENT
         return Features(tuple(columns), values.T)
+
+    def _discount_emails(self, similarity: Floats, rarity: Floats) -> None:
+        """Addresses are made from names, so those of namesakes are often a slip apart."""
+        surnames = [i for i, part in enumerate(self.parts) if part.role == "family"]
+        for i, part in enumerate(self.parts):
+            if surnames and isinstance(part.field.type, Email):
+                derived = (similarity[surnames[0]] >= AGREEMENT) & (similarity[i] < 1)
+                np.minimum(rarity[i], _NAMESAKES_EMAIL, out=rarity[i], where=derived)
 
     def _uncross_names(self, pairs: Pairs, similarity: Floats, rarity: Floats) -> None:
         """Compare given name with surname, where that fits better."""
@@ -79,7 +91,7 @@ def _features_of(part: Part) -> tuple[Feature, Feature]:
 
 
 def _equality(left: Ints, right: Ints) -> Floats:
-    similarity = (left == right).astype(np.float32)
+    similarity: Floats = (left == right).astype(np.float32)
     similarity[(left | right) < 0] = np.nan
     return similarity
 

@@ -8,8 +8,7 @@ import polars as pl
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field, FieldType, Role
 from onefold.plugin.state import Stored
-from onefold.toolkit.dictionary import dictionary
-from onefold.toolkit.strings import Strings
+from onefold.toolkit.dictionary import hashed_dictionary
 from onefold_auto.types.names import GivenName, NameSuffix, PersonName, Surname
 from onefold_auto.types.texts import LongText, Text
 
@@ -84,7 +83,7 @@ def _repeats(whole: Field, given: Field) -> bool:
     """Whether a column of whole names says again what the given names say."""
     both = np.flatnonzero((whole.codes >= 0) & (given.codes >= 0))[:1000]
     wholes, givens = (field.values[field.codes[both]] for field in (whole, given))
-    return 2 * int(wholes.str.contains(givens, literal=True).sum()) > len(both)
+    return 2 * sum(name in text for name, text in zip(givens, wholes, strict=True)) > len(both)
 
 
 def _pieces(whole: Field) -> list[Part]:
@@ -95,9 +94,9 @@ def _pieces(whole: Field) -> list[Part]:
     }
     parts = []
     for piece, texts in PersonName().parts(whole.values).items():
-        values, codes = dictionary(texts)
+        values, codes = hashed_dictionary(texts)
         codes = np.append(codes, np.int32(-1))[whole.codes]
-        field = Field(f"{whole.name} ({piece})", types[piece], codes, values, Strings.of(values))
+        field = Field.of(f"{whole.name} ({piece})", types[piece], codes, values)
         parts.append(Part(field, whole.name, field.type.role))
     return parts
 
@@ -106,9 +105,9 @@ def _with_shared_names(parts: list[Part]) -> list[Part]:
     """Put given names and surnames in one dictionary, so that they can be compared crosswise."""
     if (names := names_of(parts)) is None:
         return parts
-    values, codes = dictionary(pl.concat([part.field.values for part in names]))
-    text, shared = Strings.of(values), {}
+    values, codes = hashed_dictionary(pl.concat([part.field.values for part in names]))
+    shared = {}
     for part, own in zip(names, np.split(codes, [len(names[0].field.values)]), strict=True):
         recoded = np.append(own, np.int32(-1))[part.field.codes]
-        shared[part.field.name] = replace(part.field, codes=recoded, values=values, text=text)
+        shared[part.field.name] = Field.of(part.field.name, part.field.type, recoded, values)
     return [replace(part, field=shared.get(part.field.name, part.field)) for part in parts]

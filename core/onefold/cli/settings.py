@@ -23,6 +23,9 @@ _PARTICULAR = {
     "id": _option("--id", "COLUMN", "The id column, if it is not named id."),
     "ignore": _option("--ignore", "COLUMN", "A column that is no evidence.", multiple=True),
     "types": _option("--type types", "COLUMN=TYPE", "Read a column as this type.", multiple=True),
+    "clean": _option(
+        "--clean", "N", "The Nth input is free of duplicates.", type=int, multiple=True
+    ),
     "cardinality": _option(
         "--cardinality",
         "KIND",

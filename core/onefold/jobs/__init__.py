@@ -36,7 +36,7 @@ KINDS = {
         "Find the rows that are the same thing.",
         "onefold.jobs.dedupe:Dedupe",
         ("INPUT...",),
-        (*_COLUMNS, "labels", *_MODELS),
+        (*_COLUMNS, "clean", "labels", *_MODELS),
     ),
     "link": JobKind(
         "Pair the rows of two tables that are the same thing.",

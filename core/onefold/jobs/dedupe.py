@@ -1,17 +1,30 @@
 """The dedupe job: a cluster for every row."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from onefold.errors import SpecError
 from onefold.files.table import Table, load_together
+from onefold.pairwise import shards
 from onefold.pairwise.explanation import Explanation, explain_rows
-from onefold.pairwise.job import PairJob, pairs_in_doubt, record_of_row, records_of, scorer_of
-from onefold.pipeline.job import Done
+from onefold.pairwise.job import (
+    PairJob,
+    pairs_in_doubt,
+    record_of_row,
+    records_of,
+    scored_of,
+    scorer_of,
+)
+from onefold.pipeline.job import Done, Step
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
-from onefold.plugin.data import Clusters, Pairs
+from onefold.plugin.data import Clusters, Pairs, ScoredPairs
+from onefold.plugin.stages import Stage
+from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Ints
 
 
@@ -26,22 +39,61 @@ def dedupe(*inputs: Any, **settings: Any) -> Result:
 class Dedupe(PairJob):
     wants = "clusters"
 
+    def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
+        super().__init__(spec, attached)
+        if spec.clean and max(spec.clean) > len(spec.inputs):
+            raise SpecError(f"clean names input {max(spec.clean)}, of only {len(spec.inputs)}")
+        if spec.clean:
+            self.plan.check("dedupe with clean inputs", self.given(), "separate sources")
+
     def tables(self) -> list[Table]:
         paths = self.spec.inputs
         return [load_together([self.source(path) for path in paths], paths, self.spec.id)]
 
+    def clean_sources(self, done: Done) -> Ints | None:
+        if not self.spec.clean:
+            return None
+        bits = [1 << i if i + 1 in self.spec.clean else 0 for i in range(len(self.spec.inputs))]
+        sources: Ints = np.array(bits)[done["read"][0].tables[0].source_of_row.to_numpy()]
+        return sources
+
+    def steps(self) -> Sequence[Step]:
+        return (
+            *super().steps(),
+            Step("group", self._group, lambda done: 2),
+            Step("cluster", self._cluster, lambda done: len(done["group"][0])),
+        )
+
+    def _group(self, done: Done, part: int) -> list[ScoredPairs] | Ints:
+        """Two chores that can run side by side: sharding the scored pairs, and sorting the ids."""
+        if part == 1:
+            return natural_order(done["read"][0].tables[0].ids)
+        scored = scored_of(done)
+        divisible = self.plan.new("clusterer").by_component
+        return shards.by_component(scored, len(records_of(done))) if divisible else [scored]
+
+    def _cluster(self, done: Done, part: int) -> tuple[Ints, Clusters, Stage]:
+        """The records that one shard decides, their clusters, and the stage for its report."""
+        scored, size = done["group"][0][part], len(records_of(done))
+        evidence, clusterer = self.evidence(done, scored), self.plan.new("clusterer")
+        if (bits := self.clean_sources(done)) is not None:
+            evidence = replace(evidence, sources=(sources := np.zeros(size, np.int64)))
+            np.bitwise_or.at(sources, record_of_row(done), bits)
+        found = clusterer.cluster(evidence)
+        decided = scored.pairs.records(size) if clusterer.by_component else np.arange(size)
+        return decided, Clusters(found.labels[decided], found.confidence[decided]), clusterer
+
     def result(self, done: Done) -> Result:
         table: Table = done["read"][0].tables[0]
-        evidence, clusterer = self.evidence(done), self.plan.new("clusterer")
-        clusters = _for_rows(done, clusterer.cluster(evidence))
-        numbers = cluster_numbers(clusters.labels, table.ids)
+        clusters = _for_rows(done, _gathered(done))
+        numbers = _numbered(clusters.labels, done["group"][1])
         sizes = np.bincount(numbers)
         counts = {
             "rows": len(numbers),
             "entities": len(sizes) - 1,
             "duplicates": len(numbers) - len(sizes) + 1,
             "largest cluster": int(sizes.max()),
-            "pairs in doubt": pairs_in_doubt(evidence.scored),
+            "pairs in doubt": sum(map(pairs_in_doubt, done["group"][0])),
         }
 
         def explain(one_id: str, other_id: str) -> Explanation:
@@ -51,17 +103,34 @@ class Dedupe(PairJob):
         frame = table.with_results(
             pl.Series("cluster_id", numbers), pl.Series("confidence", clusters.confidence.round(4))
         )
-        return Result(frame, self.summary(done, counts, clusterer), explain, self.files(done))
+        summary = self.summary(done, counts, done["cluster"][0][2])
+        return Result(frame, summary, explain, self.files(done))
 
 
 def cluster_numbers(labels: Ints, ids: pl.Series) -> Ints:
     """Number the clusters from 1 by their lowest id, so that the rows' order does not matter."""
-    frame = pl.DataFrame({"id": ids, "label": labels})
-    natural = [pl.col("id").str.len_bytes(), "id"] if ids.dtype == pl.String else ["id"]
-    in_order = frame.sort(natural)["label"].unique(maintain_order=True).to_numpy()
+    return _numbered(labels, natural_order(ids))
+
+
+def natural_order(ids: pl.Series) -> Ints:
+    """The rows by id, with r9 before r10."""
+    keys = [pl.col("id").str.len_bytes(), "id"] if ids.dtype == pl.String else ["id"]
+    return ids.to_frame("id").select(pl.arg_sort_by(keys)).to_series().to_numpy()
+
+
+def _numbered(labels: Ints, order: Ints) -> Ints:
+    in_order = pl.Series(labels[order]).unique(maintain_order=True).to_numpy()
     numbers = np.zeros(labels.max() + 1, np.int64)
     numbers[in_order] = np.arange(1, len(in_order) + 1)
     return numbers[labels]
+
+
+def _gathered(done: Done) -> Clusters:
+    size = len(records_of(done))
+    clusters = Clusters(np.arange(size), np.ones(size))
+    for decided, found, _ in done["cluster"]:
+        clusters.labels[decided], clusters.confidence[decided] = found.labels, found.confidence
+    return clusters
 
 
 def _for_rows(done: Done, clusters: Clusters) -> Clusters:

@@ -1,7 +1,6 @@
 """The link job: the pairs of rows, one from each table, that are the same thing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +19,13 @@ from onefold.pairwise.job import (
     pairs_in_doubt,
     record_of_row,
     records_of,
+    scored_of,
     scorer_of,
 )
 from onefold.pipeline.job import Done, Step
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
-from onefold.plugin.data import Evidence, Pairs, ScoredPairs, single_partners
+from onefold.plugin.data import Pairs, ScoredPairs, single_partners
 from onefold.toolkit.arrays import Ints
 
 # Identical rows on both sides multiply, so the links could outgrow any machine.
@@ -58,18 +58,20 @@ class Link(PairJob):
         )
         return (read, Step("read pairs", self._read_asked), *others, scoring)
 
-    def evidence(self, done: Done) -> Evidence:
+    def _contenders(self, done: Done) -> ScoredPairs:
         """Pairs that were asked about compete with the candidates, as if the search found them."""
-        evidence = super().evidence(done)
         if self.spec.pairs is None:
-            return evidence
-        scored = ScoredPairs.joined([evidence.scored, *done["score pairs"]])
+            return scored_of(done)
+        scored = ScoredPairs.joined([scored_of(done), *done["score pairs"]])
         scored = scored[np.unique(scored.pairs.packed(), return_index=True)[1]]
-        return replace(evidence, scored=scored[scored.probability >= FLOOR])
+        return scored[scored.probability >= FLOOR]
 
     def result(self, done: Done) -> Result:
         left, right = done["read"][0].tables
-        evidence, clusterer = self.evidence(done), self.plan.new("clusterer")
+        evidence, clusterer = (
+            self.evidence(done, self._contenders(done)),
+            self.plan.new("clusterer"),
+        )
         links = clusterer.link(evidence)
         rows = _asked_rows(done, links) if self.spec.pairs else self._linked_rows(done, links)
         linked = rows.filter(match=1) if self.spec.pairs else rows

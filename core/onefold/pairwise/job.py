@@ -27,9 +27,9 @@ from onefold.toolkit.arrays import Ints
 
 # Pairs as the passes find them, repeats included.
 SHARD_PAIRS = 400_000
-TRAINING_PAIRS = 1_000_000
+TRAINING_PAIRS = 500_000
 # A pair less likely than this is not passed to the clusterer.
-FLOOR = 1e-3
+FLOOR = 0.01
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,10 @@ class PairJob(Job):
     def tables(self) -> list[Table]:
         """Read one table to dedupe, or two to link."""
 
+    def clean_sources(self, done: Done) -> Ints | None:
+        """A bit for each row of an input that is declared free of duplicates, if any is."""
+        return None
+
     def given(self) -> set[str]:
         return {"fields", "labels"} if self.spec.labels or self.spec.model else {"fields"}
 
@@ -70,9 +74,8 @@ class PairJob(Job):
             Step("score", self._score, lambda done: len(done["learn"][0][1]) - 1),
         )
 
-    def evidence(self, done: Done) -> Evidence:
+    def evidence(self, done: Done, scored: ScoredPairs) -> Evidence:
         records, scorer = records_of(done), scorer_of(done)
-        scored = ScoredPairs.joined([scored for scored, _ in done["score"]])
         judge = partial(known.judged, scorer, records, labels_of(done))
         return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
 
@@ -126,7 +129,8 @@ class PairJob(Job):
 
     def _index(self, done: Done, part: int) -> tuple[Records, Ints, Labels | None]:
         inputs: Inputs = done["read"][0]
-        records, numbers = assemble(done["normalise"], [len(t.frame) for t in inputs.tables])
+        sizes = [len(table.frame) for table in inputs.tables]
+        records, numbers = assemble(done["normalise"], sizes, self.clean_sources(done))
         labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
         return records, numbers, labels
 
@@ -197,6 +201,10 @@ def labels_of(done: Done) -> Labels | None:
 def scorer_of(done: Done) -> Scorer:
     scorer: Scorer = done["learn"][0][0]
     return scorer
+
+
+def scored_of(done: Done) -> ScoredPairs:
+    return ScoredPairs.joined([scored for scored, _ in done["score"]])
 
 
 def pairs_in_doubt(scored: ScoredPairs) -> int:

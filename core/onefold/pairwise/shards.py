@@ -1,13 +1,14 @@
-"""Cuts the candidates into shards by their left record, so that no pair is in two shards."""
+"""Cuts pairs into shards, in ways that depend on the data alone and not on who runs them."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from onefold.plugin.data import Pairs
+from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.toolkit.arrays import Ints
 
 _STRIDE = 61
+_CLUSTERED_AT_ONCE = 100_000
 
 
 def boundaries(passes: Sequence[Pairs], size: int) -> Ints:
@@ -22,3 +23,17 @@ def shard(passes: Sequence[Pairs], cuts: Ints, index: int) -> Pairs:
     ends = cuts[index : index + 2]
     parts = [found[slice(*np.searchsorted(found.left, ends))] for found in passes]
     return Pairs.joined(parts).distinct()
+
+
+def by_component(scored: ScoredPairs, size: int) -> list[ScoredPairs]:
+    """Shards that share no record."""
+    count = len(scored) // _CLUSTERED_AT_ONCE
+    if count < 2:
+        return [scored]
+    from onefold.toolkit.components import components  # scipy is slow to import
+
+    shard_of_pair = (
+        components(scored.pairs.left, scored.pairs.right, size)[scored.pairs.left] % count
+    )
+    order = np.argsort(shard_of_pair.astype(np.uint16), kind="stable")
+    return [scored[part] for part in np.split(order, np.cumsum(np.bincount(shard_of_pair))[:-1])]

@@ -75,6 +75,12 @@ class Pairs(Stored):
             np.concatenate([none, *(part.right for part in parts)]),
         )
 
+    def records(self, size: int) -> Ints:
+        """The records, out of `size`, that are in some pair."""
+        paired = np.zeros(size, bool)
+        paired[self.left] = paired[self.right] = True
+        return np.flatnonzero(paired).astype(np.int32)
+
     def packed(self) -> Ints:
         """One sortable integer per pair."""
         return self.left.astype(np.int64) << 32 | self.right
@@ -157,7 +163,8 @@ class Evidence:
     """What a clusterer decides from. It holds whatever the earlier stages give.
 
     `judge(pairs, offsets)` asks the matcher about groups of records: each run of `pairs` between
-    two offsets joins one group to another, and gets one probability.
+    two offsets joins one group to another, and gets one probability. `sources` has a bit mask for
+    each record: a clusterer that gives "separate sources" never joins two that share a bit.
     """
 
     records: Records
@@ -165,6 +172,7 @@ class Evidence:
     judge: Callable[[Pairs, Ints], Floats] | None = None
     record_features: Features | None = None
     cardinality: Cardinality = "auto"
+    sources: Ints | None = None
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
@@ -18,12 +20,14 @@ class Column:
     """What a field type sees of a column in order to recognise it.
 
     `words` are those of the header. `sample` holds up to a thousand of the filled cells, folded
-    to lower case, and `distinct` is the share of them that differ.
+    to lower case, and `distinct` is the share of them that differ. A column that `counts_rows`
+    holds each of a range of integers once.
     """
 
     words: frozenset[str]
     sample: pl.Series
     distinct: float
+    counts_rows: bool = False
 
     def named(self, *words: str) -> bool:
         return not self.words.isdisjoint(words)
@@ -57,6 +61,10 @@ class FieldType(Stored, ABC):
         """Blocking keys coarser than the normalised values, which are a key already."""
         return []
 
+    def numbers(self, values: pl.Series) -> NDArray[Any]:
+        """Whatever `compare` needs to know of each normalised value, worked out once."""
+        return np.empty(0)
+
     @abstractmethod
     def compare(self, field: "Field", left: Ints, right: Ints) -> Floats:
         """The similarity, from 0 to 1, of each pair of unequal codes."""
@@ -64,9 +72,9 @@ class FieldType(Stored, ABC):
 
 @dataclass(frozen=True)
 class Field(Stored):
-    """A normalised column. `codes[record]` indexes the sorted `values`, or is -1 when missing.
+    """A normalised column. `codes[record]` indexes the distinct `values`, or is -1 when missing.
 
-    `text` is `values` again, laid out for kernels.
+    `text` is `values` again, laid out for kernels, and `numbers` is what the type made of them.
     """
 
     name: str
@@ -74,3 +82,8 @@ class Field(Stored):
     codes: Ints
     values: pl.Series
     text: Strings
+    numbers: NDArray[Any]
+
+    @classmethod
+    def of(cls, name: str, field_type: FieldType, codes: Ints, values: pl.Series) -> Self:
+        return cls(name, field_type, codes, values, Strings.of(values), field_type.numbers(values))

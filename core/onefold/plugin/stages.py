@@ -111,6 +111,8 @@ class Matcher(Stage):
 class Clusterer(Stage):
     needs = frozenset({"probabilities"})
     gives = frozenset({"clusters", "links"})
+    # It only joins records that scored pairs connect, so components can be clustered apart.
+    by_component: ClassVar[bool] = False
 
     @abstractmethod
     def cluster(self, evidence: Evidence) -> Clusters: ...

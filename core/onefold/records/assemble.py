@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field
@@ -12,11 +13,20 @@ from onefold.toolkit.arrays import Ints, mix, run_starts
 _FEWEST_HOLDERS = 5
 
 
-def assemble(fields: Sequence[Field], sizes: Sequence[int]) -> tuple[Records, Ints]:
-    """The records, and each row's record. `sizes` counts the rows of each side."""
+def assemble(
+    fields: Sequence[Field], sizes: Sequence[int], sources: Ints | None = None
+) -> tuple[Records, Ints]:
+    """The records, and each row's record. `sizes` counts the rows of each side.
+
+    Identical rows stay apart if they have the same value of `sources`, other than zero.
+    """
     hashes = np.zeros(sum(sizes), np.uint64)
     for field in fields:
         hashes = mix(hashes, field.codes)
+    if sources is not None:
+        frame = pl.DataFrame({"content": hashes, "source": sources})
+        repeat = frame.select(pl.int_range(pl.len()).over("content", "source")).to_series()
+        hashes = mix(hashes, repeat.to_numpy() * (sources != 0))
     hashes >>= np.uint64(1)
     hashes[sizes[0] :] |= np.uint64(1 << 63)
     order = np.argsort(hashes)

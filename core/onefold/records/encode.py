@@ -7,8 +7,7 @@ import polars as pl
 
 from onefold.plugin.fields import Field, FieldType
 from onefold.toolkit.arrays import Ints
-from onefold.toolkit.dictionary import dictionary
-from onefold.toolkit.strings import Strings
+from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import blank, fold
 
 # Text past this many characters adds no evidence, only time.
@@ -29,15 +28,13 @@ def encode(name: str, field_type: FieldType, sides: Sequence[pl.Series]) -> Fiel
         normalised.append(blank(values, values == ""))
         places.append(place + seen)
         seen += len(distinct)
-    values, codes = dictionary(pl.concat(normalised))
-    return Field(name, field_type, codes[np.concatenate(places)], values, Strings.of(values))
+    values, codes = hashed_dictionary(pl.concat(normalised))
+    return Field.of(name, field_type, codes[np.concatenate(places)], values)
 
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """Values, and each row's place among them. Few repeats are not worth finding."""
-    if column.approx_n_unique() > 0.5 * column.count():  # type: ignore[operator]
+    if column.approx_n_unique() > 0.3 * column.count():  # type: ignore[operator]
         return column, np.arange(len(column), dtype=np.int32)
-    frame = column.alias("value").to_frame()
-    distinct = frame.unique().with_row_index("place")
-    joined = frame.join(distinct, "value", "left", nulls_equal=True, maintain_order="left")
-    return distinct["value"], joined["place"].to_numpy().astype(np.int32)
+    distinct, places = hashed_dictionary(column)
+    return distinct.extend_constant(None, 1), places % (len(distinct) + 1)

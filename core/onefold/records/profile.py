@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from onefold.errors import InputError
@@ -48,6 +49,10 @@ def profile(
         if told := [types[name] for side in match for name in side if name in types]:
             return registry().find("field_type", told[0]).name
         column = _column(match, samples)
+        if column.distinct >= 0.5 and column.share(r"^\d+$") == 1:
+            sides = zip(tables, match, strict=True)
+            counting = all(_counts_rows(cells(t.frame, names)) for t, names in sides if names)
+            column = replace(column, counts_rows=counting)
         return max(kinds, key=lambda name: kinds[name].recognise(column))
 
     if len(tables) == 1:
@@ -72,6 +77,13 @@ def cells(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     if len(texts) == 1:
         return texts[0]
     return pl.select(pl.concat_str(map(fold, texts), separator=" ", ignore_nulls=True)).to_series()
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    numbers = column.cast(pl.Int64, strict=False)
+    if numbers.has_nulls() or len(numbers) < 10:
+        return False
+    return bool(np.ptp(numbers.to_numpy()) + 1 == len(numbers) == numbers.n_unique())
 
 
 def _text(column: pl.Series) -> pl.Series:

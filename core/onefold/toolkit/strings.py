@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Flags, Floats, Ints, offsets_of
+from onefold.toolkit.arrays import Flags, Floats, Hashes, Ints, offsets_of
 from onefold.toolkit.kernel import kernel
 
 # Edit distances look at this many characters, which is one machine word of state.
@@ -16,17 +16,31 @@ WORD = 64
 
 @dataclass(frozen=True)
 class Strings(Stored):
-    """String `i` is `chars[offsets[i]:offsets[i + 1]]`, as the low 16 bits of its code points."""
+    """String `i` is `chars[offsets[i]:offsets[i + 1]]`, as the low 16 bits of its code points.
+
+    Its sketch has a bit for each pair of adjacent characters.
+    """
 
     chars: Ints
     offsets: Ints
+    sketches: Hashes
 
     @classmethod
     def of(cls, values: pl.Series) -> Self:
         joined = values.str.join("").item() if len(values) else ""
         encoding, unit = ("ascii", np.uint8) if joined.isascii() else ("utf-32-le", np.uint32)
         chars = np.frombuffer(joined.encode(encoding), unit).astype(np.uint16)
-        return cls(chars, offsets_of(values.str.len_chars().to_numpy()))
+        offsets = offsets_of(values.str.len_chars().to_numpy())
+        sketches = np.empty(len(values), np.uint64)
+        _sketch(chars, offsets, sketches)
+        return cls(chars, offsets, sketches)
+
+    def resemblance(self, left: Ints, right: Ints) -> Floats:
+        """A rough `overlap` that reads no characters, to rule out most pairs quickly."""
+        one, other = self.sketches[left], self.sketches[right]
+        fewer = np.minimum(np.bitwise_count(one), np.bitwise_count(other))
+        shares: Floats = np.bitwise_count(one & other) / fewer.astype(np.float32)
+        return shares
 
     def lengths(self, chosen: Ints) -> Ints:
         return self.offsets[chosen + 1] - self.offsets[chosen]
@@ -60,6 +74,16 @@ class Strings(Stored):
 
 def _codes(codes: Ints) -> Ints:
     return np.ascontiguousarray(codes, np.int32)
+
+
+@kernel
+def _sketch(chars: Ints, offsets: Ints, sketches: Hashes) -> None:
+    for string in range(len(sketches)):
+        previous = bits = 0
+        for i in range(offsets[string], offsets[string + 1]):
+            bits |= 1 << ((previous << 16 | chars[i]) * 0x1E3779B97F4A7C15 >> 50 & 63)
+            previous = chars[i]
+        sketches[string] = bits | 1 << previous % 64
 
 
 @kernel

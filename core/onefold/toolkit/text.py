@@ -10,6 +10,8 @@ _MISSING = [
     *("null", "(null)", "none", "(none)", "unknown", "[unknown]", "missing", "(blank)", "tbd"),
     *("not available", "not applicable", "not known", "not given", "未知", "无", "不详"),
 ]
+# In another case, these are names.
+_MISSING_AS_WRITTEN = ["NA", "na", "NaT"]
 # Letters that have no decomposition into a base and an accent.
 _LETTERS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l", "ı": "i", "’": "'"}
 
@@ -21,8 +23,11 @@ def fold(values: pl.Series) -> pl.Series:
     """
     values = where(values, values.str.contains("&", literal=True), _unescaped)
     values = where(values, values.str.len_bytes() != values.str.len_chars(), _plain_letters)
-    values = values.str.to_lowercase().str.strip_chars()
-    return blank(values, values.is_in(_MISSING))
+    values = values.str.strip_chars()
+    lower = values.str.to_lowercase()
+    short = (values.str.len_bytes() <= max(map(len, _MISSING))).arg_true()
+    missing = lower[short].is_in(_MISSING) | values[short].is_in(_MISSING_AS_WRITTEN)
+    return lower.scatter(short.filter(missing), None) if missing.any() else lower
 
 
 def words(values: pl.Series) -> pl.Series:

@@ -23,7 +23,7 @@ def cells_of(features: Features, clues: list[Clue]) -> Ints:
     if columns.max(initial=0) >= len(features.columns):
         raise IndexError("the features lack a column that the model was fitted on")
     cells = np.empty((len(features), len(clues)), np.int16)
-    _quantise(np.require(features.values.T, np.float32, "CW"), columns, cells)
+    _quantise(np.require(features.values.T, np.float32, ["C", "W"]), columns, cells)
     return cells
 
 
@@ -58,5 +58,6 @@ def chances(clue: Clue, cells: Ints, weights: Floats) -> Floats:
         frequency = np.exp(-(np.arange(GRADES) + 0.5) * _GRADE_WIDTH)
         # Near misses crowd around common values too, though less.
         chance[SIMILARITY >= AGREEMENT] *= np.clip(np.sqrt(frequency / by_level[-1]), 0.1, 10)
-        chance[-1] = frequency
-    return np.minimum(chance, 1)
+        chance[-1] = 0
+        chance[SIMILARITY >= AGREEMENT] = np.maximum(chance[SIMILARITY >= AGREEMENT], frequency)
+    return chance.clip(max=1)

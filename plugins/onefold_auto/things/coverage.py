@@ -6,6 +6,7 @@ or an artist.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,11 @@ from onefold_auto.types.texts import POINT
 WORD, NUMBER, CODE = range(3)
 _CODE = r"^(?:\D+\d.+|\D{2,}\d+|\d+\D+\d.+|\d{2,}[a-z].*|\d{5,})$"
 _POINT = ord(POINT)
-_SLOTS = 1 << 18
+_SLOTS = 1 << 17
+_SCATTER = 0x1E3779B97F4A7C15
 _INEXACT = 0.9
+# In a kernel, int() would keep a character's sixteen bits.
+_wide: Any = np.int64
 # A word that more records have than this is no typo.
 _SLIP_HOLDERS = 2
 
@@ -58,20 +62,23 @@ class Coverage(Stored):
         by_field = np.zeros((len(source), self.field_count, 5), np.float32)
         by_pair = np.zeros((2, len(source)), np.float32)
         by_pair[0] = np.nan
-        stamps = np.full(_SLOTS + len(self.kinds), -1, np.int32)
+        stamps = np.full(_SLOTS + len(self.kinds), -1, np.int64)
         bags = (self.bags.offsets, self.bags.words, self.bags.fields)
         lexicon = (self.text.chars, self.text.offsets, self.kinds, self.holders, self.rarities)
         pairs = (order, source.astype(np.int32), target.astype(np.int32))
-        _cover(*bags, *lexicon, *pairs, stamps, by_field, by_pair)
+        arrays: tuple[Any, ...] = (*bags, *lexicon, *pairs, stamps, by_field, by_pair)
+        _cover(*arrays)
         return Cover(*by_field.transpose(2, 1, 0), *by_pair)
 
 
 @kernel
 def _seen(key: int, stamps: Ints, stamp: int, mark: bool) -> bool:
-    slot = (key * 0x1E3779B97F4A7C15 >> 40) & (_SLOTS - 1)
+    """Whether a key bears this stamp, after stamping it if `mark` says so."""
+    hashed = key * _SCATTER
+    slot = (hashed ^ hashed >> 29) >> 19 & (_SLOTS - 1)
     if mark:
-        stamps[slot] = stamp
-    return stamps[slot] == stamp  # type: ignore[no-any-return]
+        stamps[slot] = hashed + stamp
+    return stamps[slot] == hashed + stamp  # type: ignore[no-any-return]
 
 
 @kernel
@@ -85,7 +92,7 @@ def _pieces(
     """
     gram, number, inner, ends, runs, runs_held = 32, 0, 0, 0, 0, 0
     for i in range(start, end + 1):
-        char = np.int64(chars[i]) if i < end else 32
+        char = _wide(chars[i]) if i < end else 32
         gram = (gram << 16 | char) & 0xFFFFFFFFFFFF
         if i > start and _seen(gram, stamps, stamp, mark):
             outer = i == start + 1 or i == end
@@ -106,14 +113,12 @@ def _slips(
 
     Two words meet that way if one slip separates them and their first letters agree.
     """
-    letters = (np.int64(chars[start]) * 2 + salt) << 48
+    letters = (_wide(chars[start]) * 2 + salt) << 48
     for i in range(start, end):
-        letters += (np.int64(chars[i]) * 0x2545F4914F6CDD1D >> 20) ** 2
+        letters += (_wide(chars[i]) * _SCATTER >> 20) ** 2
     met = _seen(letters, stamps, stamp, mark)
     for i in range(start + 1, end if end - start > 4 else 0):
-        met |= _seen(
-            letters - (np.int64(chars[i]) * 0x2545F4914F6CDD1D >> 20) ** 2, stamps, stamp, mark
-        )
+        met |= _seen(letters - (_wide(chars[i]) * _SCATTER >> 20) ** 2, stamps, stamp, mark)
     return met
 
 
@@ -138,7 +143,7 @@ def _cover(
     stamp = -1
     for pair in order:
         mark, gram = target[pair] != stamp, 0
-        stamp = np.int64(target[pair])
+        stamp = _wide(target[pair])
         for i in range(offsets[stamp], offsets[stamp + 1] if mark else 0):
             word = words[i]
             start, end, stamps[_SLOTS + word] = starts[word], starts[word + 1], stamp
@@ -147,7 +152,7 @@ def _cover(
                 _slips(chars, start, end, int(holders[word] > _SLIP_HOLDERS), stamps, stamp, mark)
             # Trigrams across the gaps let two words hold one.
             for place in range(start, end):
-                gram = (gram << 16 | np.int64(chars[place])) & 0xFFFFFFFFFFFF
+                gram = (gram << 16 | _wide(chars[place])) & 0xFFFFFFFFFFFF
                 _seen(gram, stamps, stamp, mark)
         mark = stamp < 0
         for i in range(offsets[source[pair]], offsets[source[pair] + 1]):
@@ -162,20 +167,17 @@ def _cover(
                 elif kind == CODE:
                     # Another number in a code, or one more letter after it, is another model.
                     held = _INEXACT * inner * (0.4 + 0.6 * runs * runs)
-                    intact = 0.5 * (inner == 1) + 0.5 * (padded == 1)
+                    intact = 0.3 * (inner == 1) + 0.7 * (padded == 1)
                 else:
+                    # A slip needs one of the two words to be rare.
                     rare = holders[word] <= _SLIP_HOLDERS
                     for salt in range(0 if end - start <= 3 or padded == 1 else 1 + rare):
-                        padded = (
-                            0.95 if _slips(chars, start, end, salt, stamps, stamp, mark) else padded
-                        )
+                        if _slips(chars, start, end, salt, stamps, stamp, mark):
+                            padded = 0.95
                     held = _INEXACT * padded * padded
                     # A word that one record has may be a typo, and one that most have is filler.
-                    lost = (
-                        (1 - padded)
-                        * (1 if holders[word] > 1 else 0.6)
-                        * (rarity / 2 if rarity < 2 else 1)
-                    )
+                    lost = 1 - (padded if rare else padded * padded)
+                    lost *= (1 if holders[word] > 1 else 0.6) * (rarity / 2 if rarity < 2 else 1)
                     if end - start > 2 and lost > by_field[pair, field, 4]:
                         by_field[pair, field, 4] = lost
             if kind == CODE and not by_pair[0, pair] >= held:

@@ -5,7 +5,7 @@ import numpy as np
 from onefold.plugin.data import Pairs
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints, expand, mix, offsets_of, run_starts
-from onefold.toolkit.dictionary import dictionary
+from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.kernel import kernel
 from onefold_auto.things.words import Bags
 
@@ -55,8 +55,8 @@ def _terms(bags: Bags, field_weights: Floats) -> tuple[Ints, Ints, Floats]:
     long = np.flatnonzero(vocabulary.str.len_chars().to_numpy()[bags.words] >= 4)
     kinds = [
         (np.arange(len(record)), bags.words, 1.0),
-        (long, dictionary(vocabulary.str.head(4))[1][bags.words[long]], 0.6),
-        (long, dictionary(vocabulary.str.tail(4))[1][bags.words[long]], 0.6),
+        (long, hashed_dictionary(vocabulary.str.head(4))[1][bags.words[long]], 0.6),
+        (long, hashed_dictionary(vocabulary.str.tail(4))[1][bags.words[long]], 0.6),
         (adjacent, (hashes % buckets).astype(np.int64), 0.5),
     ]
     keys = np.concatenate(

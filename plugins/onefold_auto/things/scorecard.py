@@ -38,6 +38,7 @@ _PRIORS = {
 }
 _LOG_ODDS_PER_POINT = 0.7
 _USUAL_MATCH = 6
+_TEMPLATE = 0.8
 _ROUNDS, _REWEIGHINGS = 8, 5
 _PRIOR_PAIRS = 20
 # Self-training confirms its own errors, so each of its moves is bounded: the table's share in a
@@ -48,7 +49,10 @@ _LEARNED_SHARE, _DRIFT, _REACH = 0.4, 0.1, 4
 class Scorecard(Stored):
     def __init__(self, training: Training, clues: list[Clue]) -> None:
         self.columns = np.array([clue.column for clue in clues], np.int64)
-        self.rarest = np.array([clue.measure == "rarest" for clue in clues], bool)
+        measures = np.array([clue.measure if clue.role == "title" else "" for clue in clues], str)
+        self.rarest = measures == "rarest"
+        self.conflicts = np.isin(measures, ["numbers", "no clash"])
+        self.wording = np.isin(measures, ["similarity", "held", "whole"])
         prior = np.array([_prior(clue) for clue in clues], np.float64).reshape(-1, 2).T
         self.weights, self.neutral = prior
         rarest = training.features.values[:, self.columns[self.rarest]]
@@ -81,10 +85,10 @@ class Scorecard(Stored):
     def _learn(self, training: Training, prior: Floats) -> None:
         values = self._values(training.features)
         points = self._points(values)
-        # Start strict, at half of a perfect pair's points: a lax start can confirm itself.
+        # Start strict, well towards a perfect pair's points: a lax start can confirm itself.
         known = ~np.isnan(values[:, points >= np.quantile(points, 0.97)])
         perfect = (self.weights * (1 - self.neutral) * ~self.rarest)[:, None] * known
-        self.threshold = float(np.median(perfect.sum(axis=0)) / 2)
+        self.threshold = float(np.median(perfect.sum(axis=0)) * 0.4)
         for round_ in range(_ROUNDS):
             belief = self._belief(training, points)
             if round_ < _REWEIGHINGS:
@@ -119,9 +123,14 @@ class Scorecard(Stored):
         )
 
     def _values(self, features: Features) -> Floats:
-        """A row per clue. Sharing only common words counts against; rare ones add no more."""
+        """A row per clue."""
         values = features.values.T[self.columns]
+        # Sharing only common words counts against, and rarer ones than usual add nothing.
         values[self.rarest] = np.clip(values[self.rarest] - self.usual_rarest, -4, 0)
+        # Texts that are alike but for one number or word come from one template, and mean it.
+        conflict = np.fmax.reduce(2 - 2 * values[self.conflicts], axis=0, initial=0).clip(max=1)
+        likeness = np.fmin.reduce(values[self.wording], axis=0, initial=1)
+        values[self.wording] -= 2 * conflict * np.maximum(likeness - _TEMPLATE, 0)
         return values
 
     def _points(self, values: Floats) -> Floats:
@@ -170,11 +179,14 @@ def _prevalence(training: Training, belief: Floats) -> float:
 
 
 def _gap_near(expected: float, usual: float, points: Floats) -> float:
-    """The threshold near the expected one that has fewest pairs on it, for those above it."""
+    """The threshold near the expected one that has fewest pairs on it, for those on both sides."""
     counts, edges = np.histogram(points, 400, (-50, 50))
     middles = (edges[1:] + edges[:-1]) / 2
     choices = np.arange(expected - 3, max(usual - 1.5, expected) + 0.01, 0.25)[:, None]
     density = (np.exp(-0.5 * (choices - middles) ** 2) * counts).sum(axis=1) / np.sqrt(2 * np.pi)
     above = ((middles > choices) * counts).sum(axis=1)
-    cost = np.log((density + 0.5) / (above + 2)) + 0.5 * ((choices[:, 0] - expected) / _REACH) ** 2
+    balance = above * (1 - above / max(counts.sum(), 1))
+    cost = (
+        np.log((density + 0.5) / (balance + 2)) + 0.5 * ((choices[:, 0] - expected) / _REACH) ** 2
+    )
     return float(choices[cost.argmin(), 0])

@@ -12,7 +12,6 @@ from onefold_auto.types.spelling import Spelled, spelling
 _CODE_WORDS = ("id", "code", "ssn", "sku", "isbn", "ean", "upc", "doi", "account", "model")
 _STAMP_WORDS = ("created", "updated", "modified", "inserted", "imported", "loaded", "edited")
 _ROW_WORDS = ("row", "rownum", "index", "idx", "unnamed", "uuid", "guid", "rec", "record", "pk")
-_RESULT_HEADERS = ({"cluster", "id"}, {"confidence"}, {"source"}, {"source", "file"})
 
 
 def bare_code(values: pl.Series) -> pl.Series:
@@ -45,7 +44,7 @@ class Code(Spelled):
     def normalise(self, values: pl.Series) -> pl.Series:
         return bare_code(values.str.replace(r"^(https?://)?www\.|^https?://", ""))
 
-    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
         return similarity * (similarity >= np.float32(CLOSE))
 
@@ -61,4 +60,5 @@ class Bookkeeping(Spelled):
         counter = unique and (column.named(*_ROW_WORDS) or not column.words)
         counter = counter and column.share(r"^\D*\d+$|^[\da-f-]{32,}$") == 1
         files = column.share(r"\.(csv|tsv|xlsx?|json|parquet)$") > 0.9
-        return float(stamp or counter or files or set(column.words) in _RESULT_HEADERS)
+        origin = files or column.words in ({"source"}, {"source", "system"})
+        return float(stamp or counter or origin or column.counts_rows)

@@ -6,7 +6,7 @@ import polars as pl
 from onefold.plugin.fields import Column, Field
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, where
-from onefold_auto.types import CLOSE
+from onefold_auto.types import CLOSE, VARIANT
 from onefold_auto.types.spelling import Spelled, spelling
 
 _PHONE_WORDS = ("phone", "tel", "telephone", "mobile", "cell", "fax", "telefon", "电话", "手机")
@@ -21,6 +21,7 @@ class Phone(Spelled):
     role = "home"
     chance = 1e-7
     personal = True
+    least_resemblance = 0.55
 
     def recognise(self, column: Column) -> float:
         if column.share(r"^[+(]*(\d[ ()./-]*){7,15}(\D+\d{1,5})?$") < 0.6:
@@ -36,7 +37,7 @@ class Phone(Spelled):
         filler = "|".join([*(f"{digit}{{7}}" for digit in range(10)), "^1?234567890?$"])
         return blank(digits, (digits.str.len_bytes() < 5) | digits.str.contains(filler))
 
-    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
         # One may lack the area code.
         uneven = np.flatnonzero(field.text.lengths(left) != field.text.lengths(right))
@@ -55,6 +56,7 @@ class Email(Spelled):
     role = "own"
     chance = 1e-7
     personal = True
+    least_resemblance = 0.7
 
     def recognise(self, column: Column) -> float:
         return 0.95 if column.share(r"^\S+@\S+$") > 0.5 else 0
@@ -64,7 +66,7 @@ class Email(Spelled):
         values = where(values, tagged, lambda some: some.str.replace(r"\+[^@]*@", "@"))
         return blank(values, values.str.contains(_NO_EMAIL))
 
-    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         # A long domain in common says little, so edits count here whatever the length.
-        grades = np.array([0.95, 0.9, CLOSE, 0.5, 0.4, 0.3, 0], np.float32)
+        grades = np.array([0.95, VARIANT, 0.8, 0], np.float32)
         return grades[np.minimum(field.text.edits(left, right), len(grades) - 1)]

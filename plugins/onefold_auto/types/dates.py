@@ -14,6 +14,7 @@ _MONTHS = (
     *("jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic"),
 )
 _TIME = r"[t ,]+\d{1,2}:\d\d.*$"
+_SERIAL, _SERIAL_OF_1970 = "^[0-9]{5}$", 25_569
 _STAND_INS = ["19000101", "18991230", "18991231", "00010101", "99991231", "00000000", "99999999"]
 _BIRTH_WORDS = ("dob", "birth", "born", "birthday", "birthdate", "dateofbirth", "geburtsdatum")
 # A two-digit year up to this one is in the 2000s.
@@ -23,12 +24,18 @@ _PIVOT = 30
 def _parsed(values: pl.Series) -> pl.Series:
     """As yyyymmdd; null where there is no date. Impossible dates are kept, since they are typos."""
     digits = values.str.replace_all("-", "", literal=True)
-    plain = values.str.contains(r"^(\d{4}-\d\d-\d\d|[12]\d{3}[01]\d{3})$")
+    plain = values.str.contains(r"^(?-u:\d{4}-\d\d-\d\d|(19|20)\d\d[01]\d{3})$")
     return where(digits.zip_with(plain, values), ~plain, _parsed_slowly)
+
+
+def _from_serial(days: pl.Series) -> pl.Series:
+    """A spreadsheet's count of days, written out."""
+    return (days.cast(pl.Int32) - _SERIAL_OF_1970).cast(pl.Date).dt.to_string("%Y-%m-%d")
 
 
 def _parsed_slowly(values: pl.Series) -> pl.Series:
     text = pl.col("text")
+    values = where(values, values.str.contains(_SERIAL), _from_serial)
     month_name = pl.coalesce(
         pl.when(text.str.contains(rf"(?:^|[^a-z])(?:{names})")).then(number)
         for number, names in enumerate(_MONTHS, 1)
@@ -70,7 +77,10 @@ def _parsed_slowly(values: pl.Series) -> pl.Series:
 
 
 def date_share(column: Column) -> float:
-    shaped = r"^[a-z ,.]*\d{1,4}[^\d]{1,12}\d{1,4}|^(19|20)\d\d[01]\d[0-3]\d$|^[0-3]\d[0-3]\d(19|20)\d\d$"
+    if column.named("date", *_BIRTH_WORDS) and column.share(_SERIAL) > 0.8:
+        return 1
+    packed = r"^(19|20)\d\d[01]\d[0-3]\d$|^[0-3]\d[0-3]\d(19|20)\d\d$"
+    shaped = rf"^[a-z ,.]*\d{{1,4}}\D{{1,12}}\d{{1,4}}|{packed}"
     if column.share(shaped) < 0.6 or column.share(r"^.{40}|^\d{3}\D|\d{5}\D") > 0.2:
         return 0
     dates = _parsed(column.sample).str.contains(r"^[12]\d{3}(0[1-9]|1[012])[0-3]\d$")
@@ -92,9 +102,11 @@ class Date(Spelled):
     def keys(self, values: pl.Series) -> list[pl.Series]:
         return [values.str.head(4)]
 
+    def numbers(self, values: pl.Series) -> Ints:
+        return values.cast(pl.Int32).to_numpy()
+
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        stamps = field.values.cast(pl.Int32).to_numpy()
-        one, other = stamps[left], stamps[right]
+        one, other = field.numbers[left], field.numbers[right]
         swapped = one // 10_000 * 10_000 + one % 100 * 100 + one // 100 % 100 == other
         edits, same_year = field.text.edits(left, right), one // 10_000 == other // 10_000
         # The first of January often stands for a year alone.
@@ -134,6 +146,9 @@ class Year(Spelled):
         year = values.str.extract(r"([12][0-9]{3})").cast(pl.Int32)
         return year.fill_null(short + 1900 + 100 * (short <= _PIVOT).cast(pl.Int32)).cast(pl.String)
 
+    def numbers(self, values: pl.Series) -> Ints:
+        return values.cast(pl.Int32).to_numpy()
+
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        years = field.values.cast(pl.Int32).to_numpy()
-        return PARTIAL * (np.abs(years[left] - years[right]) == 1).astype(np.float32)
+        years = field.numbers
+        return np.where(np.abs(years[left] - years[right]) == 1, PARTIAL, 0)

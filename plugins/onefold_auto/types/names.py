@@ -7,6 +7,7 @@ import polars as pl
 
 from onefold.plugin.fields import Column, Field
 from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import where, words
 from onefold_auto.types import CLOSE
 from onefold_auto.types.spelling import Spelled, spelling
@@ -21,18 +22,20 @@ _ONE_WORD = r"^[\p{L}\p{M}'.-]+$"
 
 
 @cache
-def _nicknames() -> pl.DataFrame:
+def _nicknames() -> tuple[pl.Enum, Flags]:
+    """The known names, and which two are forms of one. The last row is for unknown names."""
     from nicknames import NickNamer
 
     lookup = NickNamer().nickname_lookup
-    rows = [(name, short) for name, shorts in lookup.items() for short in shorts]
-    frame = pl.DataFrame(rows, ["name", "short"], orient="row")
-    return frame.select(words(frame["name"]), words(frame["short"]))
+    both = [form for name, shorts in lookup.items() for short in shorts for form in (name, short)]
+    names, codes = hashed_dictionary(words(pl.Series(both)))
+    related = np.zeros((len(names) + 1,) * 2, bool)
+    related[codes[::2], codes[1::2]] = related[codes[1::2], codes[::2]] = True
+    return pl.Enum(names), related
 
 
 def _given_share(names: pl.Series) -> float:
-    known = pl.concat([_nicknames()["name"], _nicknames()["short"]])
-    return int(names.is_in(known.implode()).sum()) / max(len(names), 1)
+    return names.cast(_nicknames()[0], strict=False).count() / max(len(names), 1)
 
 
 class GivenName(Spelled):
@@ -57,19 +60,18 @@ class GivenName(Spelled):
     def keys(self, values: pl.Series) -> list[pl.Series]:
         return [values.str.head(1)]
 
+    def numbers(self, values: pl.Series) -> Ints:
+        names, related = _nicknames()
+        return values.cast(names, strict=False).to_physical().fill_null(len(related) - 1).to_numpy()
+
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        similarity = spelling(field, left, right)
-        shortest = np.minimum(field.text.lengths(left), field.text.lengths(right))
-        shortened = np.where(shortest > 2, CLOSE, 0.6) * field.text.starts_alike(left, right)
-        return np.maximum(similarity, np.where(_nicknamed(field, left, right), 0.8, shortened))
-
-
-def _nicknamed(field: Field, left: Ints, right: Ints) -> Flags:
-    codes = field.values.alias("name").to_frame().with_row_index("code")
-    known = _nicknames().join(codes, "name").join(codes, left_on="short", right_on="name")
-    one, other = (known[name].to_numpy().astype(np.int64) for name in ("code", "code_right"))
-    listed = pl.Series(np.concatenate([one << 32 | other, other << 32 | one]))
-    return pl.Series(left.astype(np.int64) << 32 | right).is_in(listed.implode()).to_numpy()
+        similarity = super().compare(field, left, right)
+        cut = np.flatnonzero(field.text.starts_alike(left, right))
+        shortest = np.minimum(field.text.lengths(left[cut]), field.text.lengths(right[cut]))
+        similarity[cut] = np.maximum(similarity[cut], np.where(shortest > 2, CLOSE, 0.6))
+        nicknamed = _nicknames()[1][field.numbers[left], field.numbers[right]]
+        graded: Floats = np.maximum(similarity, np.float32(0.8) * nicknamed)
+        return graded
 
 
 class Surname(Spelled):
@@ -94,11 +96,11 @@ class Surname(Spelled):
     def keys(self, values: pl.Series) -> list[pl.Series]:
         return [values.str.head(3)]
 
-    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         # A double-barrelled name holds one of its halves.
         held = field.text.overlap(left, right) >= 0.85
         long_enough = np.minimum(field.text.lengths(left), field.text.lengths(right)) > 3
-        return np.maximum(spelling(field, left, right), CLOSE * (held & long_enough))
+        return np.where(held & long_enough, CLOSE, 0).clip(spelling(field, left, right))
 
 
 class NameSuffix(Spelled):
@@ -151,4 +153,4 @@ class PersonName(Spelled):
         return {"given": given, "family": name.str.extract(r"(\S+)$"), "suffix": suffix}
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        return np.maximum(spelling(field, left, right), CLOSE * field.text.overlap(left, right))
+        return spelling(field, left, right).clip(CLOSE * field.text.overlap(left, right))

@@ -36,9 +36,11 @@ class Amount(FieldType):
         amounts = plain.cast(pl.Float64, strict=False)
         return blank(amounts.cast(pl.String), (amounts == 0) | ~amounts.is_finite())
 
+    def numbers(self, values: pl.Series) -> Floats:
+        return values.cast(pl.Float64).to_numpy()
+
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        amounts = field.values.cast(pl.Float64).to_numpy()
-        ratio = amounts[left] / amounts[right]
+        ratio = field.numbers[left] / field.numbers[right]
         similarity: Floats = 0.99 * np.minimum(ratio, 1 / ratio).clip(0) ** 2
         return similarity
 
@@ -55,8 +57,11 @@ class Number(Spelled):
         plain = values.str.strip_suffix(".0").str.replace_all(r"(\d),(\d{3})\b", "$1$2")
         return plain.str.extract_all("[1-9][0-9]*|0\\b").list.join(" ")
 
+    def numbers(self, values: pl.Series) -> Ints:
+        return values.str.extract("^([0-9]{1,15})").cast(pl.Int64).to_numpy()
+
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        first = field.values.str.extract(r"^(\d{1,15})").cast(pl.Int64).to_numpy()
+        first = field.numbers
         long = np.minimum(field.text.lengths(left), field.text.lengths(right)) > 2
         slip = long & (field.text.edits(left, right) == 1)
         return np.select([first[left] == first[right], slip], [0.8, PARTIAL], 0)

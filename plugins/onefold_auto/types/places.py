@@ -35,6 +35,7 @@ class Address(Spelled):
 
     role = "home"
     chance = 1e-5
+    least_resemblance = 0.55
 
     def recognise(self, column: Column) -> float:
         if column.share(r"\p{L}{2}") < 0.6 or column.share("@|://") > 0.3:
@@ -44,7 +45,7 @@ class Address(Spelled):
     def normalise(self, values: pl.Series) -> pl.Series:
         return spelled_out(words(values), _SHORT_FORMS)
 
-    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
         # One may add a building's name, or order its parts otherwise.
         held = field.text.overlap(left, right)
@@ -103,11 +104,11 @@ class Coordinate(FieldType):
     def keys(self, values: pl.Series) -> list[pl.Series]:
         return [values.str.replace_all(r"(\.\d\d)\d+", "$1")]
 
+    def numbers(self, values: pl.Series) -> Floats:
+        parts = values.str.split(" ").cast(pl.List(pl.Float64))
+        return np.stack([parts.list.first().to_numpy(), parts.list.last().to_numpy()], axis=1)
+
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        parts = field.values.str.split(" ")
-        axes = (
-            axis.cast(pl.Float64).to_numpy() for axis in (parts.list.first(), parts.list.last())
-        )
-        apart = np.maximum(*(np.abs(axis[left] - axis[right]) for axis in axes))
+        apart = np.abs(field.numbers[left] - field.numbers[right]).max(axis=1)
         # About 30 m, 100 m and 1 km.
         return np.select([apart < 3e-4, apart < 1e-3, apart < 1e-2], [0.95, CLOSE, PARTIAL], 0)

@@ -1,5 +1,7 @@
 """The comparison of short values that are typed by hand."""
 
+from typing import ClassVar
+
 import numpy as np
 import polars as pl
 
@@ -37,10 +39,18 @@ def spelled_out(values: pl.Series, short_forms: dict[str, str]) -> pl.Series:
 
 
 class Spelled(FieldType):
-    """A short value, compared by edit distance."""
+    """A short value, compared by edit distance if it resembles the other at all."""
+
+    least_resemblance: ClassVar[float] = 0.4
 
     def normalise(self, values: pl.Series) -> pl.Series:
         return words(values)
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        similarity = np.zeros(len(left), np.float32)
+        alike = np.flatnonzero(field.text.resemblance(left, right) >= self.least_resemblance)
+        similarity[alike] = self.grade(field, left[alike], right[alike])
+        return similarity
+
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         return spelling(field, left, right)

@@ -1,0 +1,143 @@
+"""Agglomerative clustering in rounds, with the matcher as the judge between groups."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from onefold.plugin.data import Clusters, Pairs, ScoredPairs
+from onefold.toolkit.arrays import Flags, Floats, Ints, expand, offsets_of, run_starts
+from onefold.toolkit.kernel import kernel
+
+Judge = Callable[[Pairs, Ints], Floats]
+
+_SURE = 0.99
+_HOPELESS = 0.003
+# A merge waits while either group has one this much likelier.
+_PATIENCE = 0.02
+_WITNESSES = 6
+_MOST_ROUNDS = 100
+_JUDGED_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class _Edges:
+    """Between groups: the probability of being one entity, and the count of sure pairs."""
+
+    ends: Pairs
+    probability: Floats
+    sure: Ints
+
+    def __getitem__(self, chosen: Ints | Flags) -> "_Edges":
+        return _Edges(self.ends[chosen], self.probability[chosen], self.sure[chosen])
+
+
+def merge(scored: ScoredPairs, sources: Ints, judge: Judge | None, threshold: float) -> Clusters:
+    """Each round merges pairs of groups, so a cluster of n records takes about log n rounds.
+
+    `sources` has a bit mask for each record, and groups that share a bit never merge.
+    """
+    size, sources = len(sources), sources.copy()
+    edges = _Edges(scored.pairs, scored.probability, (scored.probability >= _SURE).astype(int))
+    labels, joined = np.arange(size, dtype=np.int32), np.full(size, np.nan)
+    for _ in range(_MOST_ROUNDS):
+        edges = edges[sources[edges.ends.left] & sources[edges.ends.right] == 0]
+        merges = _next_merges(edges, size, threshold)
+        if not len(merges.ends):
+            break
+        kept, lost = merges.ends.left, merges.ends.right
+        # A group takes its lowest record's number, so a record is an end when it first merges.
+        for end in (kept, lost):
+            joined[end] = np.where(np.isnan(joined[end]), merges.probability, joined[end])
+        sources[kept] |= sources[lost]
+        renamed = np.arange(size, dtype=np.int32)
+        renamed[lost] = kept
+        labels = renamed[labels]
+        ends = Pairs.of(renamed[edges.ends.left], renamed[edges.ends.right])
+        edges = _rejudged(_Edges(ends, edges.probability, edges.sure), kept, labels, judge)
+    return Clusters(labels, _confidence(labels, joined, scored, edges))
+
+
+def greedy_matching(ends: Pairs, probability: Floats, size: int) -> Ints:
+    """The likeliest edges that share no end; ties go to the earlier edge."""
+    order = np.argsort(-probability, kind="stable")
+    taken = np.zeros(len(order), bool)
+    _take_free(ends.left[order], ends.right[order], np.zeros(size, bool), taken)
+    return order[taken]
+
+
+@kernel
+def _take_free(left: Ints, right: Ints, used: Flags, taken: Flags) -> None:
+    for edge in range(len(left)):
+        if not (used[left[edge]] or used[right[edge]]):
+            taken[edge] = used[left[edge]] = used[right[edge]] = True
+
+
+def _next_merges(edges: _Edges, size: int, threshold: float) -> _Edges:
+    likely = edges[edges.probability >= threshold]
+    best = _highest(likely.ends, likely.probability, size)
+    rival = np.maximum(best[likely.ends.left], best[likely.ends.right])
+    ready = likely[likely.probability >= rival - _PATIENCE]
+    return ready[greedy_matching(ready.ends, ready.probability, size)]
+
+
+def _highest(pairs: Pairs, probability: Floats, size: int) -> Floats:
+    highest = np.zeros(size)
+    for end in (pairs.left, pairs.right):
+        np.maximum.at(highest, end, probability)
+    return highest
+
+
+def _rejudged(edges: _Edges, grown: Ints, labels: Ints, judge: Judge | None) -> _Edges:
+    """One edge for each two groups, with those of the grown groups scored anew."""
+    changed = np.zeros(len(labels), bool)
+    changed[grown] = True
+    touched = changed[edges.ends.left] | changed[edges.ends.right]
+    kept, moved = edges[~touched], edges[touched & (edges.ends.left != edges.ends.right)]
+    if not len(moved.ends):
+        return kept
+    moved = moved[np.argsort(moved.ends.packed())]
+    starts = np.flatnonzero(run_starts(moved.ends.packed()))
+    ends, sure = moved.ends[starts], np.add.reduceat(moved.sure, starts)
+    probability = np.minimum.reduceat(moved.probability, starts)
+    sizes = np.bincount(labels)
+    # Groups whose every pair is sure need no second opinion.
+    unsure = np.flatnonzero(sure < sizes[ends.left] * sizes[ends.right])
+    for start in range(0, len(unsure), _JUDGED_AT_ONCE):
+        if judge is not None:
+            batch = unsure[start : start + _JUDGED_AT_ONCE]
+            probability[batch] = judge(*_witnesses(ends[batch], labels))
+    fresh = _Edges(ends, probability, sure)[probability > _HOPELESS]
+    return _Edges(
+        Pairs.joined([kept.ends, fresh.ends]),
+        np.append(kept.probability, fresh.probability),
+        np.append(kept.sure, fresh.sure),
+    )
+
+
+def _witnesses(ends: Pairs, labels: Ints) -> tuple[Pairs, Ints]:
+    """For each two groups, the pairs between a few members of each, and where each run starts."""
+    involved = np.zeros(len(labels), bool)
+    involved[ends.left] = involved[ends.right] = True
+    members = np.flatnonzero(involved[labels])
+    by_group = np.sort(labels[members].astype(np.int64) << 32 | members).astype(np.int32)
+    sizes = np.bincount(labels[members])
+    starts = offsets_of(sizes)
+    # A small group meets more of a large one.
+    right = np.minimum(sizes[ends.right], _WITNESSES**2 // np.minimum(sizes[ends.left], _WITNESSES))
+    left = np.minimum(sizes[ends.left], _WITNESSES**2 // right)
+    edge, place = expand(left * right)
+    one = by_group[starts[ends.left[edge]] + place // right[edge]]
+    other = by_group[starts[ends.right[edge]] + place % right[edge]]
+    return Pairs.of(one, other), offsets_of(left * right)
+
+
+def _confidence(labels: Ints, joined: Floats, scored: ScoredPairs, edges: _Edges) -> Floats:
+    """A member's is the probability that it joined with, shared with any rival's.
+
+    A lone record's is the probability that its nearest group is another entity.
+    """
+    outside = scored[labels[scored.pairs.left] != labels[scored.pairs.right]]
+    rival = _highest(outside.pairs, outside.probability, len(labels))
+    nearest = _highest(edges.ends, edges.probability, len(labels))
+    return np.where(np.isnan(joined), 1 - nearest, joined * joined / (joined + rival))
