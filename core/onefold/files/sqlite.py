@@ -21,12 +21,15 @@ def read(location: Location, name: str, notes: list[str]) -> pl.DataFrame:
     limits.check_size(size, name)
     with closing(_read_only(location)) as database:
         table = sql.chosen_table(location.part, [row[0] for row in database.execute(_TABLES)], name)
-        cursor = database.execute(f"select * from {sql.quoted(table)}")
+        query = f"select * from {sql.quoted(table)}"
+        if (limit := limits.row_limit()) is not None:
+            counted = database.execute(f"select count(*) from ({query} limit {limit + 1})")
+            limits.check_rows(counted.fetchone()[0], name)
+        cursor = database.execute(query)
         columns: list[list[Any]] = [[] for _ in cursor.description]
         while rows := cursor.fetchmany(1000):
             for column, values in zip(columns, zip(*rows, strict=True), strict=True):
                 column += values
-            limits.check_rows(len(columns[0]), name)
             limits.check_cells(len(columns[0]), len(columns), size, name)
         keys = distinct(field[0] for field in cursor.description)
     return frame_from(dict(zip(keys, columns, strict=True)), name, notes)
