@@ -24,3 +24,19 @@ def test_an_output_comes_back_as_a_kernel_would_have_seen_it(tmp_path):
         assert (array.flags.writeable, array.flags.fnc) == (copy.flags.writeable, copy.flags.fnc)
     assert_frame_equal(loaded_frame, frame)
     assert (pairs.left.tolist(), pairs.right.tolist(), number) == ([1], [3], float("inf"))
+
+
+def test_data_that_a_later_step_passes_on_is_stored_once(tmp_path):
+    store = open_store(str(tmp_path))
+    Outputs(store).save((np.arange(9), pl.Series("name", ["Zoë", None])), "work/first")
+    second = Outputs(store)
+    numbers, names = second.load("work/first")
+    second.save((numbers, names, numbers[:4], names.reverse()), "work/second")
+
+    assert len(list((tmp_path / "work/second").glob("[0-9]*"))) == 2
+    assert [list(item) for item in Outputs(store).load("work/second")] == [
+        list(range(9)),
+        ["Zoë", None],
+        [0, 1, 2, 3],
+        [None, "Zoë"],
+    ]

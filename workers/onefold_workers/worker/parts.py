@@ -1,13 +1,18 @@
-"""Keeps the outputs of a job's parts in the store, and maps them back into memory on demand."""
+"""Keeps the outputs of a job's parts in the store, and maps them back into memory on demand.
+
+An output is a folder with a JSON tree and a file for each array or frame. Later steps often
+return the data of earlier ones, which the tree then points at instead of holding a copy.
+"""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from onefold.files.failures import reported
 from onefold.plugin.state import Blob, pack, unpack
@@ -15,31 +20,8 @@ from onefold_workers.errors import UnavailableError
 from onefold_workers.store import Store
 
 _DOWNLOADS = 8
-
-
-def save(output: object, store: Store, key: str) -> None:
-    tree, blobs = pack(output)
-    frozen = [n for n, b in blobs.items() if isinstance(b, np.ndarray) and not b.flags.writeable]
-    with store.writing(key) as folder, reported(UnavailableError, "cannot use the store"):
-        (folder / "tree.json").write_text(json.dumps({"tree": tree, "read_only": frozen}))
-        for name, blob in blobs.items():
-            if isinstance(blob, pl.DataFrame):
-                blob.write_ipc(folder / f"{name}.arrow")
-            else:
-                np.save(folder / f"{name}.npy", blob, allow_pickle=False)
-
-
-def load(folder: Path) -> Any:
-    saved = json.loads((folder / "tree.json").read_text())
-    blobs: dict[str, Blob] = {}
-    for file in folder.glob("*.arrow"):
-        with file.open("rb") as stream:
-            blobs[file.stem] = pl.read_ipc(stream)
-    for file in folder.glob("*.npy"):
-        # numba compiles a kernel anew for a read-only array, so each keeps the flag that it had.
-        read_only = file.stem in saved["read_only"]
-        blobs[file.stem] = np.asarray(np.load(file, mmap_mode="r" if read_only else "c"))
-    return unpack(saved["tree"], blobs)
+# numba compiles a kernel anew for a read-only array, so each comes back with the flag that it had.
+_MAP_MODES: dict[str, Any] = {".npy": "c", ".frozen": "r"}
 
 
 class Outputs(Mapping[str, Sequence[Any]]):
@@ -48,7 +30,9 @@ class Outputs(Mapping[str, Sequence[Any]]):
     def __init__(self, store: Store) -> None:
         self._store = store
         self._steps: dict[str, Sequence[Any]] = {}
-        self._loaded: dict[str, Any] = {}
+        self._outputs: dict[str, Any] = {}
+        self._blobs: dict[str, Blob] = {}
+        self._files: dict[Hashable, str] = {}
 
     def __getitem__(self, step: str) -> Sequence[Any]:
         return self._steps[step]
@@ -63,30 +47,92 @@ class Outputs(Mapping[str, Sequence[Any]]):
         self._steps[step] = outputs
 
     def add_stored(self, step: str, keys: Sequence[str]) -> None:
-        self._steps[step] = _Stored(self._store, keys, self._loaded)
+        self._steps[step] = _Stored(self, keys)
 
     def save(self, output: object, key: str) -> None:
-        save(output, self._store, key)
-        self._loaded[key] = output
+        tree, blobs = pack(output)
+        files = {name: self._file_with(blob) for name, blob in blobs.items()}
+        with self._store.writing(key) as folder, reported(UnavailableError, "cannot use the store"):
+            for name, blob in blobs.items():
+                files[name] = files[name] or f"{key}/{_write(blob, folder / name).name}"
+            (folder / "tree.json").write_text(json.dumps({"tree": tree, "files": files}))
+        for name, blob in blobs.items():
+            self._remember(files[name], blob)
+        self._outputs[key] = output
+
+    def load(self, key: str) -> Any:
+        if key not in self._outputs:
+            saved = json.loads((self._store.local(key) / "tree.json").read_text())
+            blobs = {name: self._blob(file) for name, file in saved["files"].items()}
+            self._outputs[key] = unpack(saved["tree"], blobs)
+        return self._outputs[key]
+
+    def download(self, keys: Sequence[str]) -> None:
+        if missing := [key for key in keys if key not in self._outputs]:
+            with ThreadPoolExecutor(_DOWNLOADS) as pool:
+                list(pool.map(self._store.local, missing))
+
+    def _blob(self, file: str) -> Blob:
+        if file not in self._blobs:
+            key, _, name = file.rpartition("/")
+            self._remember(file, _mapped(self._store.local(key) / name))
+        return self._blobs[file]
+
+    def _remember(self, file: str, blob: Blob) -> None:
+        self._files[_likeness(self._blobs.setdefault(file, blob))] = file
+
+    def _file_with(self, blob: Blob) -> str:
+        """The stored file that already holds a blob, or else ""."""
+        file = self._files.get(_likeness(blob), "")
+        known = self._blobs.get(file)
+        if isinstance(blob, pl.DataFrame) and isinstance(known, pl.DataFrame):
+            return file if _is_text(blob.schema) and blob.equals(known) else ""
+        return file
 
 
 class _Stored(Sequence[Any]):
-    def __init__(self, store: Store, keys: Sequence[str], loaded: dict[str, Any]) -> None:
-        self._store, self._keys, self._loaded = store, keys, loaded
+    def __init__(self, outputs: Outputs, keys: Sequence[str]) -> None:
+        self._outputs, self._keys = outputs, keys
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
-        key = self._keys[index]
-        if key not in self._loaded:
-            self._loaded[key] = load(self._store.local(key))
-        return self._loaded[key]
+            return list(_Stored(self._outputs, self._keys[index]))
+        return self._outputs.load(self._keys[index])
 
     def __iter__(self) -> Iterator[Any]:
-        if missing := [key for key in self._keys if key not in self._loaded]:
-            with ThreadPoolExecutor(_DOWNLOADS) as pool:
-                list(pool.map(self._store.local, missing))
-        return super().__iter__()
+        self._outputs.download(self._keys)
+        return map(self._outputs.load, self._keys)
+
+
+def _likeness(blob: Blob) -> Hashable:
+    """An array is known by its identity. A frame has none, since `pack` wraps each series anew."""
+    return (str(blob.schema), len(blob)) if isinstance(blob, pl.DataFrame) else id(blob)
+
+
+def _is_text(schema: Mapping[str, Any]) -> bool:
+    return set(schema.values()) == {pl.String}
+
+
+def _write(blob: Blob, stem: Path) -> Path:
+    if isinstance(blob, pl.DataFrame):
+        blob.write_ipc(file := stem.with_suffix(".arrow"))
+        return file
+    file = stem.with_suffix(".npy" if blob.flags.writeable else ".frozen")
+    with file.open("wb") as stream:
+        np.save(stream, blob, allow_pickle=False)
+    return file
+
+
+def _mapped(file: Path) -> Blob:
+    if file.suffix in _MAP_MODES:
+        return np.asarray(np.load(file, mmap_mode=_MAP_MODES[file.suffix]))
+    with file.open("rb") as stream:
+        if not _is_text(pl.read_ipc_schema(stream)):
+            stream.seek(0)
+            return pl.read_ipc(stream)
+    # polars would copy and check the text. Arrow maps it, but lacks some of polars' other types.
+    table = pa.ipc.open_file(pa.memory_map(str(file))).read_all()
+    return pl.DataFrame(pl.from_arrow(table, rechunk=False))
