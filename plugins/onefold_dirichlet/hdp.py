@@ -8,22 +8,23 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from onefold.plugin.data import Feature, Features, Records
-from onefold.plugin.stages import Featurizer, StageOptions
-from onefold.toolkit.arrays import Floats, Ints, offsets_of
+from onefold.plugin.stages import StageOptions
+from onefold.toolkit.arrays import Ints, offsets_of
 from onefold.toolkit.checks import require, require_array
 from onefold.toolkit.documents import Documents, renamed, require_names
+from onefold.toolkit.placing import Learner
 from onefold_dirichlet.topic_chain import Priors, TopicChain, Topics
 
 # Topics are learned from this many forms at most. Records are in hash order, so it is a sample.
 SAMPLE = 5000
 # Sweeps that settle a form's words into the learned topics, and sweeps that are then averaged.
-SETTLING, AVERAGED = 10, 10
+SETTLING, AVERAGED = 4, 8
 # Keeps labels and short lists. The words of a long list come together, and would be one topic.
 PROMINENT = 0.7
 _MOST = 1 << 24
 
 
-class TopicCounts(Featurizer):
+class TopicCounts(Learner):
     """Each form's words per topic, by a hierarchical Dirichlet process."""
 
     needs = frozenset({"terms"})
@@ -39,8 +40,11 @@ class TopicCounts(Featurizer):
         gamma: float = Field(1, ge=0.1, le=1e3, description="How readily a new topic opens.")
         eta: float = Field(0.15, ge=1e-4, le=1e3, description="A topic's pseudo-count per term.")
 
-    terms: pl.Series
-    chains: list[Topics]
+    def __init__(self, seed: int = 0, **options: Any) -> None:
+        super().__init__(seed, **options)
+        self.terms = pl.Series("term", [], pl.String)
+        nothing = Topics(np.zeros((0, 0), np.int32), np.zeros(0, np.int64))
+        self.chains = [nothing] * self.options.chains
 
     def validate(self) -> None:
         require_names(self.terms)
@@ -53,60 +57,44 @@ class TopicCounts(Featurizer):
     def report(self) -> dict[str, Any]:
         return {"terms": len(self.terms), "topics": [len(each.tables) for each in self.chains]}
 
-    def fit(self, records: Records) -> None:
+    def update(self, records: Records) -> None:
+        """Sample these forms' topics given the known ones. A new term needs two forms."""
         counts, terms = self._counts(records)
-        counts = counts[:SAMPLE]
-        shared = np.flatnonzero(np.bincount(counts.indices) > 1)
-        self.terms, self.chains = terms[shared], []
-        nothing = Topics(np.zeros((len(shared), 0), np.int32), np.zeros(0, np.int64))
-        for index in range(self.options.chains):
-            chain = self._chain(counts[:, shared], nothing, index)
-            chain.scatter(np.ones(counts.shape[0], bool))
+        counts, known = counts[:SAMPLE], len(self.terms)
+        holders = np.bincount(counts.indices, minlength=len(terms))
+        kept = np.flatnonzero((holders > 1) | (np.arange(len(terms)) < known))
+        counts, self.terms = counts[:, kept], terms[kept]
+        for index, learned in enumerate(self.chains):
+            words = np.pad(learned.words, ((0, len(kept) - known), (0, 0)))
+            chain = self._chain(counts, Topics(words, learned.tables), index)
+            chain.scatter()
             for _ in range(self.options.sweeps):
                 chain.sweep()
-            self.chains.append(chain.topics())
+            self.chains[index] = chain.topics()
 
     def describe(self, records: Records) -> Features:
-        """Sample the forms' topics given the learned ones. Unseen words may open new topics."""
-        counts, terms = renamed(*self._counts(records), self.terms)
-        holders = np.bincount(counts.indices, minlength=len(terms))
-        holders[: len(self.terms)] = 2
-        shared = np.flatnonzero(holders > 1)
-        counts, terms = counts[:, shared], terms[shared]
-        novel = counts[:, len(self.terms) :].sum(1) > 0
-        names, blocks = [], []
+        """Each form's mean count of each learned topic, shared out among the chains."""
+        counts = self._counts(records)[0][:, : len(self.terms)]
+        columns, blocks = [], []
         for index, learned in enumerate(self.chains):
-            words = np.pad(learned.words, ((0, len(terms) - len(self.terms)), (0, 0)))
-            chain = self._chain(counts, Topics(words, learned.tables), index)
-            chain.scatter(novel)
-            blocks.append(_mean_counts(chain) / len(self.chains))
-            # A new topic is named by its leading term, which a later run can find again.
-            opened = chain.words[:, len(learned.tables) : blocks[-1].shape[1]]
-            topics = [*range(len(learned.tables)), *(terms[int(t.argmax())] for t in opened.T)]
-            names += [f"chain {index} topic {topic}" for topic in topics]
-        return Features(tuple(Feature(name, measure="count") for name in names), np.hstack(blocks))
+            chain, topics = self._chain(counts, learned, index), len(learned.tables)
+            blocks.append(np.zeros((len(records), topics), np.float32))
+            for sweep in range(SETTLING + AVERAGED):
+                chain.sweep()
+                if sweep >= SETTLING:
+                    blocks[-1] += chain.document_topics(topics)
+            columns += [Feature(f"chain {index} topic {k}", measure="count") for k in range(topics)]
+        return Features(tuple(columns), np.hstack(blocks) / (AVERAGED * len(blocks)))
 
     def _counts(self, records: Records) -> tuple[csr_array, pl.Series]:
+        """Each form's words, over the known terms and then the others."""
         assert isinstance(records, Documents)
-        if self.options.text == "labels":
-            return records.mentions("labels").astype(np.int32), records.terms
-        return (records.prominence() >= PROMINENT).astype(np.int32), records.terms
+        labels = self.options.text == "labels"
+        counts = records.mentions("labels") if labels else records.prominence() >= PROMINENT
+        return renamed(counts.astype(np.int32), records.terms, self.terms)
 
     def _chain(self, counts: csr_array, known: Topics, index: int) -> TopicChain:
         offsets: Ints = offsets_of(counts.data)[counts.indptr]
         priors = Priors(self.options.alpha, self.options.gamma, self.options.eta)
         random = np.random.default_rng([self.seed, index])
         return TopicChain(offsets, np.repeat(counts.indices, counts.data), known, priors, random)
-
-
-def _mean_counts(chain: TopicChain) -> Floats:
-    for _ in range(SETTLING):
-        chain.sweep()
-    total = chain.document_topics() * 0
-    for _ in range(AVERAGED):
-        chain.sweep()
-        counts = chain.document_topics()
-        if counts.shape[1] > total.shape[1]:
-            counts, total = total, counts
-        total[:, : counts.shape[1]] += counts
-    return total[:, : len(np.trim_zeros(chain.sizes, "b"))] / np.float32(AVERAGED)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Flags, Floats, Ints, expand
+from onefold.toolkit.arrays import Floats, Ints, expand
 from onefold.toolkit.kernel import kernel
 
 # How many topics one chain may hold beyond those that it was given.
@@ -47,24 +47,24 @@ class TopicChain:
     ) -> None:
         self.offsets, self.terms = offsets.astype(np.int64), terms.astype(np.int32)
         self.priors, self.random = Priors(*map(float, priors)), random
+        self.document = expand(np.diff(offsets))[0]
         self.topic = np.full(len(terms), -1, np.int32)
         self.words = np.pad(known.words.astype(np.int32), ((0, 0), (0, ROOM)))
         self._index_words()
         self.known_tables = np.pad(known.tables.astype(np.int64), (0, ROOM))
         self.tables = self.known_tables.copy()
 
-    def scatter(self, chosen: Flags) -> None:
-        """Start these documents in random new topics: spare topics die sooner than new ones grow.
+    def scatter(self) -> None:
+        """Start each document in a random new topic: spare topics die sooner than new ones grow.
 
-        The first sweep seats the other documents' words one by one.
+        Without this, the first sweep seats the words one by one.
         """
         lengths, first = np.diff(self.offsets), np.count_nonzero(self.known_tables)
         start = first + self.random.integers(FIRST_TOPICS, size=len(lengths))
-        self.topic[:] = np.repeat(np.where(chosen, start, -1), lengths)
-        seated = self.topic >= 0
-        np.add.at(self.words, (self.terms[seated], self.topic[seated]), 1)
+        self.topic[:] = np.repeat(start, lengths)
+        np.add.at(self.words, (self.terms, self.topic), 1)
+        np.add.at(self.tables, start[lengths > 0], 1)
         self._index_words()
-        np.add.at(self.tables, start[chosen & (lengths > 0)], 1)
 
     def sweep(self) -> None:
         """Draw the stick given the tables, then each word's topic, then the tables."""
@@ -89,12 +89,11 @@ class TopicChain:
         used = np.flatnonzero(self.sizes)
         return Topics(self.words[:, used], self.tables[used])
 
-    def document_topics(self) -> Floats:
-        """Each document's words in each slot, up to the last slot in use."""
-        documents, slots = len(self.offsets) - 1, len(np.trim_zeros(self.sizes, "b"))
-        cells = expand(np.diff(self.offsets))[0] * slots + self.topic
-        counts = np.bincount(cells, minlength=documents * slots)
-        return counts.reshape(documents, slots).astype(np.float32)
+    def document_topics(self, slots: int) -> Ints:
+        """Each document's words in each of the first slots."""
+        shape = (len(self.offsets) - 1, slots + 1)
+        cells = self.document * shape[1] + np.minimum(self.topic, slots)
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[:, :slots]
 
     def _index_words(self) -> None:
         self.sizes = self.words.sum(0, dtype=np.int64)

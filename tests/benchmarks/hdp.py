@@ -45,7 +45,7 @@ def ours(documents, seed):
     nothing = Topics(np.zeros((terms.max() + 1, 0)), np.zeros(0))
     offsets = offsets_of(np.array([len(document) for document in documents]))
     chain = TopicChain(offsets, terms, nothing, PRIORS, np.random.default_rng(seed))
-    chain.scatter(np.ones(len(documents), bool))
+    chain.scatter()
     start = time.process_time()
     for _ in range(SWEEPS):
         chain.sweep()

@@ -79,9 +79,7 @@ def models(data, scratch):
             later = later.join(names, "cluster_id", "left")
             new, old = later.filter(entity=unseen), later.filter(pl.col("entity") != unseen)
             opened, right = new["name"].is_null().mean(), old["name"].eq_missing(old["entity"])
-            print(
-                f"{method:10}{unseen:14} in new clusters {opened:.2f}, rest right {right.mean():.2f}"
-            )
+            print(f"{method:10}{unseen:14} opened {opened:.2f}, rest right {right.mean():.2f}")
 
 
 def scale(data, scratch):

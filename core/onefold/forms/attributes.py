@@ -36,7 +36,7 @@ def _read_lines(text: str, stem: str) -> Iterator[Source]:
         if not line.isspace():
             try:
                 limits.check_size(len(line))
-                source = _source(_parsed(line))
+                source = _source(_parsed(line.rstrip()))
             except InputError as error:
                 source = Source.unreadable(f"line {number} is {error}")
             yield source.numbered(stem, number)

@@ -25,7 +25,7 @@ def _parsed(data: bytes) -> etree._Element:
     try:
         root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        if "depth" in error.msg:
+        if "depth in document" in error.msg:
             raise limits.too_deep() from error
         raise InputError(f"not well-formed XML: {error.msg.splitlines()[0]}") from error
     declarations = root.getroottree().docinfo.internalDTD

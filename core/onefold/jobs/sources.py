@@ -30,7 +30,7 @@ from onefold.spec import WRITES, JobSpec
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.checks import require
 from onefold.toolkit.documents import Documents
-from onefold.toolkit.placing import Placer
+from onefold.toolkit.placing import Learner, Placer
 
 SHARD = 2000
 # The paper leaves out forms with fewer words than this. Here they are placed, and marked.
@@ -178,6 +178,8 @@ class Sources(Job):
         with blaming_model(self.spec.model):
             known = model.facts["catalogue"]
             require(isinstance(known, Catalogue), "it lists no clusters")
+            if isinstance(featurizer := model.stages.get("featurizer"), Learner):
+                featurizer.update(documents)
             return _clustered(model.stages, documents), model, known
 
 

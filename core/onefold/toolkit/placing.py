@@ -1,12 +1,23 @@
-"""Clusterers of record features that remember their clusters."""
+"""Stages that go on learning when a saved model meets new records."""
 
 from abc import abstractmethod
 from copy import deepcopy
 
 import numpy as np
 
-from onefold.plugin.data import Clusters, Evidence, Features
-from onefold.plugin.stages import Clusterer
+from onefold.plugin.data import Clusters, Evidence, Features, Records
+from onefold.plugin.stages import Clusterer, Featurizer
+
+
+class Learner(Featurizer):
+    """A featurizer that may need new columns to describe new records."""
+
+    @abstractmethod
+    def update(self, records: Records) -> None:
+        """Learn from more records. The columns that there are keep their names and meaning."""
+
+    def fit(self, records: Records) -> None:
+        self.update(records)
 
 
 class Placer(Clusterer):

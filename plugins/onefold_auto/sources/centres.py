@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, diags_array
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.documents import totals_by
 
+TIGHT = 0.55
 _BLOCK = 4096
 _TINY = 1e-6
 
@@ -57,8 +58,11 @@ class Overlaps:
 
     def likeness(self) -> Floats:
         """The mean cosine between two groups, over that within them: near 1 for two samples of
-        one population, whatever their sizes."""
-        scale = np.maximum(self.sizes, 1) * np.sqrt(self.cohesion())
+        one population, whatever their sizes.
+
+        Cohesion counts only up to `TIGHT`: beyond it, it comes of a shared template or of chance.
+        """
+        scale = np.maximum(self.sizes, 1) * np.sqrt(np.minimum(self.cohesion(), TIGHT))
         likeness: Floats = self.sums / np.outer(scale, scale)
         return likeness
 

@@ -11,7 +11,7 @@ def communities(rows: csr_array, seed: int) -> Ints:
     """Louvain's communities of unit rows, by cosine. Quadratic, so meant for a sample."""
     cosines = (rows @ rows.T).toarray()
     np.fill_diagonal(cosines, 0)
-    count = min(max(3, int(0.55 * len(cosines) ** 0.5)), len(cosines))
+    count = min(max(3, int(0.4 * len(cosines) ** 0.5)), len(cosines))
     nearest = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
     links = np.zeros_like(cosines)
     np.put_along_axis(links, nearest, np.take_along_axis(cosines, nearest, 1).clip(0), 1)

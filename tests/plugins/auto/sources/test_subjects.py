@@ -1,0 +1,66 @@
+import random
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.metrics.pairwise import cosine_similarity
+
+import onefold
+from onefold_auto.sources import subjects
+from onefold_auto.sources.centres import Overlaps, nearest, unit
+from tests.forms import SUBJECTS, as_items, invented, subjects_by_cluster
+
+
+def found(forms):
+    return sorted(subjects_by_cluster(onefold.sources(as_items(forms)).frame).values())
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_the_number_of_subjects_is_found(count):
+    names = sorted(SUBJECTS)[:count]
+    assert found(invented(names, each=40)) == names
+
+
+def test_words_that_every_form_has_merge_nothing():
+    common = ["Search", "Advanced", "Site", "Help", "Reset", "Go", "Within", "Order", "Show", "New"]
+    forms = {name: labels + common for name, labels in invented().items()}
+    assert found(forms) == ["books", "cars", "flights"]
+
+
+def test_a_subject_that_the_first_sample_misses_is_found(monkeypatch):
+    monkeypatch.setattr(subjects, "SAMPLE", 40)
+    forms = invented(["books", "cars"], each=400) | invented(["jobs"], each=4)
+    assert found(forms) == ["books", "cars", "jobs"]
+
+
+def test_a_form_like_no_other_stays_alone():
+    forms = invented() | {"stars-0": ["Constellation", "Magnitude", "Parallax", "Keywords"]}
+    assert found(forms) == ["books", "cars", "flights", "stars"]
+
+
+def test_chinese_forms():
+    labels = {
+        "books": ["图书名称", "作者姓名", "出版社", "出版日期", "图书分类", "丛书"],
+        "flights": ["出发城市", "到达城市", "出发日期", "航空公司", "舱位等级", "乘客人数"],
+    }
+    draw = random.Random(0)
+    forms = {f"{name}-{n}": draw.sample(labels[name], 4) for name in labels for n in range(8)}
+    assert found(forms) == ["books", "flights"]
+
+
+def test_centres_agree_with_plain_arithmetic():
+    generator = np.random.default_rng(0)
+    rows, labels = unit(csr_array(generator.random((30, 6)) ** 4)), generator.integers(-1, 3, 30)
+    dense, others = rows.toarray(), ~np.eye(30, dtype=bool)
+    centres = [[dense[(labels == k) & others[i]].sum(0) for k in range(3)] for i in range(30)]
+    cosines = np.array([cosine_similarity(dense[[i]], centres[i])[0] for i in range(30)])
+    best, cosine, _ = nearest(rows, labels, 1)
+    assert (best == cosines.argmax(1)).all()
+    assert cosine == pytest.approx(cosines.max(1))
+
+    overlaps = Overlaps.of(rows, labels)
+    overlaps.merge(0, 2)
+    pairs, one, other = dense @ dense.T, np.isin(labels, [0, 2]), labels == 1
+    within = [pairs[np.outer(group, group) & others].mean() for group in (one, other)]
+    between = pairs[np.outer(one, other)].mean()
+    assert overlaps.likeness()[0, 1] == pytest.approx(between / np.sqrt(np.prod(within)))
