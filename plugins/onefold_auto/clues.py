@@ -8,9 +8,10 @@ from onefold.plugin.fields import FieldType, Role
 from onefold.plugin.state import Stored
 from onefold_auto.types.dates import Date, Year
 from onefold_auto.types.numbers import Amount, Number
+from onefold_auto.types.places import Coordinate
 from onefold_auto.types.texts import Category, LongText, Text
 
-Form = Literal["long text", "text", "amount", "number", "category", "short"]
+Form = Literal["long text", "text", "amount", "number", "category", "coordinate", "short"]
 
 _FORMS: dict[Form, tuple[type[FieldType], ...]] = {
     "long text": (LongText,),
@@ -18,6 +19,7 @@ _FORMS: dict[Form, tuple[type[FieldType], ...]] = {
     "amount": (Amount,),
     "number": (Number, Year, Date),
     "category": (Category,),
+    "coordinate": (Coordinate,),
 }
 
 

@@ -12,6 +12,8 @@ from onefold.toolkit.dictionary import hashed_dictionary
 from onefold_auto.types.names import GivenName, NameSuffix, PersonName, Surname
 from onefold_auto.types.texts import LongText, Text
 
+# Of a wider table, the most varied fields are enough, and the rest would only cost time.
+_MOST_FIELDS = 40
 _PERSONAL: tuple[Role, ...] = ("given", "family", "birth")
 
 
@@ -26,13 +28,18 @@ class Part(Stored):
 
 def lay_out(records: Records) -> list[Part]:
     """A table of things has one part with the role "title". Any other has a "given" one."""
+    if len(records.fields) > _MOST_FIELDS:
+        varied = sorted(records.fields, key=lambda field: -len(field.values))[:_MOST_FIELDS]
+        kept = {field.name for field in varied}
+        records = replace(records, fields=tuple(f for f in records.fields if f.name in kept))
     subject = _subject(records)
     if subject is None:
         # With no name, the most varied field is what relatives must differ in.
-        varied = max(records.fields, key=lambda field: len(field.values))
-        return [Part(f, f.name, "given" if f is varied else _unnamed(f)) for f in records.fields]
+        most = max(records.fields, key=lambda field: len(field.values))
+        return [Part(f, f.name, "given" if f is most else _unnamed(f)) for f in records.fields]
     if subject.type.role != "given":
-        return [Part(f, f.name, "title" if f is subject else _unnamed(f)) for f in records.fields]
+        fields = [field for field in records.fields if not _is_serial(field)]
+        return [Part(f, f.name, "title" if f is subject else _unnamed(f)) for f in fields]
     parts = _pieces(subject) if isinstance(subject.type, PersonName) else []
     for field in records.fields:
         if not (
@@ -52,6 +59,7 @@ def names_of(parts: list[Part]) -> tuple[Part, Part] | None:
 def _subject(records: Records) -> Field | None:
     """The field that names the entity: of those that could, the one with most distinct values."""
     surnames = [field for field in records.fields if field.type.role == "family"]
+    titled = any(field.type.role == "title" for field in records.fields)
 
     def variety(field: Field) -> int:
         if isinstance(field.type, GivenName) and surnames:
@@ -60,7 +68,7 @@ def _subject(records: Records) -> Field | None:
         return len(field.values)
 
     def claim(place: int, field: Field) -> float:
-        named = 1 if field.type.role in ("given", "title") else 0.3
+        named = 1 if field.type.role in ("given", "title") else 0.3 if titled else 0.6
         return (
             variety(field) * named * (0.1 if isinstance(field.type, LongText) else 1) * 0.95**place
         )
@@ -77,6 +85,11 @@ def _subject(records: Records) -> Field | None:
 def _unnamed(field: Field) -> Role:
     """The role of a field in a table that is not about the people it may name."""
     return "detail" if field.type.role in (*_PERSONAL, "title") else field.type.role
+
+
+def _is_serial(field: Field) -> bool:
+    """A code that every row has and none shares, as an order number is, can only disagree."""
+    return field.type.role == "own" and len(field.values) > 0.999 * len(field.codes)
 
 
 def _repeats(whole: Field, given: Field) -> bool:

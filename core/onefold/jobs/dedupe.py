@@ -13,7 +13,6 @@ from onefold.pairwise import shards
 from onefold.pairwise.explanation import Explanation, explain_rows
 from onefold.pairwise.job import (
     PairJob,
-    pairs_in_doubt,
     record_of_row,
     records_of,
     scored_of,
@@ -93,7 +92,6 @@ class Dedupe(PairJob):
             "entities": len(sizes) - 1,
             "duplicates": len(numbers) - len(sizes) + 1,
             "largest cluster": int(sizes.max()),
-            "pairs in doubt": sum(map(pairs_in_doubt, done["group"][0])),
         }
 
         def explain(one_id: str, other_id: str) -> Explanation:

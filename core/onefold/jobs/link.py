@@ -16,7 +16,6 @@ from onefold.pairwise.job import (
     SHARD_PAIRS,
     PairJob,
     labels_of,
-    pairs_in_doubt,
     record_of_row,
     records_of,
     scored_of,
@@ -91,7 +90,6 @@ class Link(PairJob):
             "links": len(linked),
             "left rows linked": linked["left"].n_unique(),
             "right rows linked": linked["right"].n_unique(),
-            "pairs in doubt": pairs_in_doubt(evidence.scored),
         }
 
         def explain(left_id: str, right_id: str) -> Explanation:

@@ -30,6 +30,7 @@ SHARD_PAIRS = 400_000
 TRAINING_PAIRS = 500_000
 # A pair less likely than this is not passed to the clusterer.
 FLOOR = 0.01
+_DOUBTFUL = "Many pairs are in doubt: check the rows of low confidence, or give some --labels."
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,18 @@ class PairJob(Job):
 
     def summary(self, done: Done, counts: dict[str, Any], clusterer: Stage) -> dict[str, Any]:
         scorer = scorer_of(done)
+        scored = scored_of(done).probability
+        doubtful, likely = int(((scored > 0.1) & (scored < 0.9)).sum()), int((scored >= 0.9).sum())
         stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
         reports = {kind: stage.report() for kind, stage in stages.items() if stage}
         notes = [note for table in done["read"][0].tables for note in table.notes]
         notes += [note for report in reports.values() for note in report.pop("notes", ())]
+        if doubtful > max(likely / 2, 10):
+            notes.append(_DOUBTFUL)
+        compared = sum(count for _, count in done["score"])
         return {
             "columns": done["read"][0].columns,
-            "counts": counts | {"pairs compared": sum(count for _, count in done["score"])},
+            "counts": counts | {"pairs in doubt": doubtful, "pairs compared": compared},
             "notes": notes,
             "stages": self.plan.provenance(),
             "reports": {kind: report for kind, report in reports.items() if report},
@@ -205,10 +211,6 @@ def scorer_of(done: Done) -> Scorer:
 
 def scored_of(done: Done) -> ScoredPairs:
     return ScoredPairs.joined([scored for scored, _ in done["score"]])
-
-
-def pairs_in_doubt(scored: ScoredPairs) -> int:
-    return int(((scored.probability > 0.1) & (scored.probability < 0.9)).sum())
 
 
 def _searches(done: Done) -> int:

@@ -19,7 +19,7 @@ _ROUNDS = 12
 _RANDOM_PAIRS = 50_000
 _MOST_PAIRS = 80_000
 # The priors weigh as much as this many pairs, or records.
-_PRIOR_PAIRS = 30
+_PRIOR_PAIRS, _PRIOR_DETAILS = 30, 3
 _PRIOR_RECORDS = 10
 
 
@@ -36,16 +36,22 @@ class Mixture(Stored):
 
         random = records.random_pairs(min(_RANDOM_PAIRS, 5 * records.possible_pairs), seed)
         strangers = cells_of(training.featurize(random.distinct()), clues)
-        chance, levels = self._chance(strangers, np.ones(len(strangers))), prior
+        chance, levels = self._chance(strangers, np.ones(len(strangers))), prior.copy()
         self._tabulate(levels, chance)
         # In a small table, random pairs include real matches.
         chance = self._chance(strangers, 1 - self._probability(strangers))
 
         step = len(training.pairs) // _MOST_PAIRS + 1
         cells = cells_of(training.features, clues)[::step].copy()
-        for _ in range(_ROUNDS):
+        # Details may have nothing to do with the person, so they wait until the name has spoken.
+        named = any(clue.role == "family" for clue in clues)
+        details = np.array([named and clue.role == "detail" for clue in clues])
+        undetailed = np.where(details, np.int16(MISSING), cells)
+        prior *= np.where(details, _PRIOR_DETAILS, _PRIOR_PAIRS)[:, None, None]
+        for round_ in range(_ROUNDS):
             self._tabulate(levels, chance)
-            belief = self._beliefs(cells, np.arange(len(cells) + 1))
+            seen = undetailed if round_ < _ROUNDS // 3 else cells
+            belief = self._beliefs(seen, np.arange(len(cells) + 1))
             levels = self._levels(cells, belief, levels, prior)
             self.found = belief[:, :-1].sum(axis=0) * training.weight * step
             per_record = (self.found + _PRIOR_RECORDS * expected) / (len(records) + _PRIOR_RECORDS)
@@ -104,7 +110,7 @@ class Mixture(Stored):
         shared = np.maximum(counts - by_chance, 0)[:, :MISSING]
         shared = shared.reshape(len(self.clues), LEVELS, GRADES, -1).sum(axis=2).transpose(0, 2, 1)
         tallies = np.append(shared, by_chance[:, :MISSING].sum(axis=1)[..., None], axis=2)
-        tallies = (tallies + _PRIOR_PAIRS * prior) * (prior > 0)
+        tallies = (tallies + prior) * (prior > 0)
         updated: Floats = tallies / tallies.sum(axis=2, keepdims=True)
         return updated
 

@@ -26,6 +26,9 @@ class TextFeatures(Stored):
         self.texts = [slot for slot, kind in enumerate(types) if isinstance(kind, Text | Code)]
         self.shares = np.where([isinstance(kind, LongText) for kind in types], _LONG_TEXT_SHARE, 1)
         self.title = [part.role for part in wordy].index("title")
+        bags = self.coverage.bags
+        weights = self.coverage.rarities[bags.words] ** 1.5 * self.shares[bags.fields]
+        self.usual_weight = float(weights.sum()) / (len(bags.offsets) - 1)
         self.origin = wordy[self.title].origin
 
     def columns(self) -> list[Feature]:
@@ -68,8 +71,12 @@ class TextFeatures(Stored):
         )
         out[3] = np.where(lone & (codes < 0.8), np.nan, codes)
         out[4] = sides[0].rarest
+        # Without a title, a few words describe many things, however well they agree.
+        fullness = np.minimum(
+            self._total(sides[0].held + sides[1].held) / 1.5 / self.usual_weight, 1
+        )
         wholes = (self._total(side.held) / self._total(side.weight) for side in sides)
-        out[5] = np.sqrt(np.multiply(*wholes))
+        out[5] = np.sqrt(np.multiply(*wholes)) * np.where(np.isnan(out[0]), fullness, 1)
 
     def _total(self, by_field: Floats) -> Floats:
         total: Floats = np.einsum("f,fp->p", self.shares, by_field)

@@ -36,11 +36,13 @@ _PRIORS = {
     "short": (1.5, 0.5),
     "category": (0.3, 0.5),
 }
+# Unlike an address, coordinates that differ cannot be another spelling of the place.
+_COORDINATE = (10, 0.55)
 _LOG_ODDS_PER_POINT = 0.7
 _USUAL_MATCH = 6
 _TEMPLATE = 0.8
 _ROUNDS, _REWEIGHINGS = 8, 5
-_PRIOR_PAIRS = 20
+_PRIOR_PAIRS, _PRIOR_DETAILS = 20, 2
 # Self-training confirms its own errors, so each of its moves is bounded: the table's share in a
 # weight, a neutral value's drift, and the points by which a gap may draw the threshold.
 _LEARNED_SHARE, _DRIFT, _REACH = 0.4, 0.1, 4
@@ -50,6 +52,7 @@ class Scorecard(Stored):
     def __init__(self, training: Training, clues: list[Clue]) -> None:
         self.columns = np.array([clue.column for clue in clues], np.int64)
         measures = np.array([clue.measure if clue.role == "title" else "" for clue in clues], str)
+        self.details = np.array([clue.role == "detail" for clue in clues], bool)
         self.rarest = measures == "rarest"
         self.conflicts = np.isin(measures, ["numbers", "no clash"])
         self.wording = np.isin(measures, ["similarity", "held", "whole"])
@@ -84,6 +87,8 @@ class Scorecard(Stored):
 
     def _learn(self, training: Training, prior: Floats) -> None:
         values = self._values(training.features)
+        # Details may have nothing to do with the thing, so they wait until the rest has spoken.
+        self.weights = self.weights * ~self.details
         points = self._points(values)
         # Start strict, well towards a perfect pair's points: a lax start can confirm itself.
         known = ~np.isnan(values[:, points >= np.quantile(points, 0.97)])
@@ -111,13 +116,16 @@ class Scorecard(Stored):
     def _reweigh(self, values: Floats, match: Floats, near_miss: Floats, prior: Floats) -> None:
         """Move each clue towards its discriminant between the matches and the near misses."""
         weights, neutral = prior
-        high, high_spread = _moments(values, match, neutral + 0.2)
-        low, low_spread = _moments(values, near_miss, neutral - 0.2)
+        trust = np.where(self.details, _PRIOR_DETAILS, _PRIOR_PAIRS)
+        high, high_spread = _moments(values, match, neutral + 0.2, trust)
+        low, low_spread = _moments(values, near_miss, neutral - 0.2, trust)
         learned = np.clip(0.7 * (high - low) / (high_spread * low_spread + 0.01), 0, 3 * weights)
         between = (high * low_spread + low * high_spread) / (high_spread + low_spread)
         self.weights = np.where(
             self.rarest, weights, weights + _LEARNED_SHARE * (learned - weights)
         )
+        # A detail in which matches agree no more than near misses do counts for nothing.
+        self.weights[self.details] *= np.clip((high - low) / 0.15, 0, 1)[self.details]
         self.neutral = np.where(
             self.rarest, neutral, np.clip(between, neutral - _DRIFT, neutral + _DRIFT)
         )
@@ -144,18 +152,22 @@ class Scorecard(Stored):
 
 
 def _prior(clue: Clue) -> tuple[float, float]:
+    if clue.form == "coordinate":
+        return _COORDINATE
     return next(_PRIORS[key] for key in (clue.measure, clue.role, clue.form) if key in _PRIORS)
 
 
-def _moments(values: Floats, weights: Floats, prior_mean: Floats) -> tuple[Floats, Floats]:
+def _moments(
+    values: Floats, weights: Floats, prior_mean: Floats, trust: Ints
+) -> tuple[Floats, Floats]:
     """Each row's weighted mean and standard deviation over the pairs that have it."""
     counted = weights > 1e-3
     values, weights = values[:, counted], weights[counted]
     known = ~np.isnan(values) * weights
-    values, total = np.nan_to_num(values), known.sum(axis=1) + _PRIOR_PAIRS
-    mean = ((known * values).sum(axis=1) + _PRIOR_PAIRS * prior_mean) / total
+    values, total = np.nan_to_num(values), known.sum(axis=1) + trust
+    mean = ((known * values).sum(axis=1) + trust * prior_mean) / total
     squares = (known * (values - mean[:, None]) ** 2).sum(axis=1)
-    return mean, np.sqrt((squares + _PRIOR_PAIRS * 0.05) / total)
+    return mean, np.sqrt((squares + trust * 0.05) / total)
 
 
 def _prevalence(training: Training, belief: Floats) -> float:

@@ -6,7 +6,7 @@ import polars as pl
 from onefold.plugin.fields import Column, Field, FieldType
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, words
-from onefold_auto.types import CLOSE, PARTIAL
+from onefold_auto.types import PARTIAL
 from onefold_auto.types.codes import bare_code
 from onefold_auto.types.spelling import Spelled, spelled_out, spelling
 
@@ -110,5 +110,5 @@ class Coordinate(FieldType):
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         apart = np.abs(field.numbers[left] - field.numbers[right]).max(axis=1)
-        # About 30 m, 100 m and 1 km.
-        return np.select([apart < 3e-4, apart < 1e-3, apart < 1e-2], [0.95, CLOSE, PARTIAL], 0)
+        # About 30 m, 1 km, 10 km and 50 km.
+        return np.interp(np.log(apart + 1e-9), np.log([3e-4, 0.01, 0.1, 0.5]), [0.95, 0.7, 0.4, 0])

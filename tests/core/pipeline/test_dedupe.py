@@ -14,7 +14,7 @@ from tests.invented import World, groups, table
 def frame(request):
     world = World(1)
     products = world.catalogue()
-    rows = {"people": world.crowd(), "products": products + [*map(world.relisted, products[:20])]}
+    rows = {"people": world.crowd(), "products": [*products, *map(world.relisted, products[:20])]}
     return table(rows[request.param]).drop("entity")
 
 

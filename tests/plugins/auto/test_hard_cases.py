@@ -193,9 +193,8 @@ def test_bookkeeping_is_no_evidence(world):
 
 
 def test_chinese_in_both_scripts(world):
-    traditional = str.maketrans(
-        "张刘陈杨伟丽军龙华区号乐0123456789", "張劉陳楊偉麗軍龍華區號樂０１２３４５６７８９"
-    )
+    traditional = str.maketrans("张刘陈杨伟丽军龙华区号乐", "張劉陳楊偉麗軍龍華區號樂")
+    traditional |= str.maketrans("0123456789", "０１２３４５６７８９")
     people = [
         world.entity(
             姓名=world.choice("张刘陈杨王李") + "".join(world.sample("伟丽军龙华明静涛芳", 2)),
@@ -232,3 +231,40 @@ def test_headers_that_say_nothing(world):
             for row in rows
         ]
     )
+
+
+@pytest.mark.parametrize("located_by", ["address", "coordinates"])
+def test_branches_of_a_chain(world, located_by):
+    def shop(name):
+        owner = world.person()
+        place = {
+            "address": {field: owner[field] for field in ("street", "city", "phone")},
+            "coordinates": {"lat": world.uniform(40, 50), "lon": world.uniform(2, 12)},
+        }
+        return world.entity(name=name, **place[located_by])
+
+    names = [f"{name} {world.choice(['Bakery', 'Books', 'Garage'])}" for name in SURNAMES[::3]]
+    shops = [shop(name) for name in names + names[:8] * 2]
+    repeats = [row | {"name": f"The {row['name']}"} for row in world.sample(shops, 25)]
+    assert not mistakes(shops + repeats)
+
+
+def test_things_without_a_name_stay_alone(world):
+    products = world.catalogue()
+    nameless = [world.entity(title=None, brand=b, price=None) for b in ["Altavo", "Nuvo", None] * 3]
+    assert not mistakes([*products, *map(world.relisted, products[:40]), *nameless])
+
+
+def test_a_wide_table(world):
+    rows = [row | {f"flag{i}": world.choice("yn") for i in range(120)} for row in world.crowd()]
+    assert not mistakes(rows)
+
+
+def test_columns_about_the_order_and_not_the_product(world):
+    products = world.catalogue()
+    rows = [
+        row
+        | {"order_no": f"SO-{i * 37 + 10_000}", **{f"n{k}": world.randrange(60) for k in range(5)}}
+        for i, row in enumerate([*products, *map(world.relisted, products[::3])])
+    ]
+    assert not mistakes(rows)
