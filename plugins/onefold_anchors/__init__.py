@@ -1,4 +1,4 @@
-"""Matching across feature spaces, with stable reference points (Zhang, Cao, Liu, Zheng, Li, Feng)."""
+"""Matching across feature spaces with stable reference points, after Zhang and others."""
 
 from onefold import Method, hookimpl
 

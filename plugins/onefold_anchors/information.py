@@ -18,8 +18,9 @@ def binned(values: Floats) -> Ints:
 
 def expected(tables: Floats) -> Floats:
     """What each contingency table, in the last two axes, would hold under independence."""
-    margins: Floats = tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True)
-    return margins / tables.sum(axis=(-1, -2), keepdims=True)
+    margins = tables.sum(axis=-1, keepdims=True) * tables.sum(axis=-2, keepdims=True)
+    counts: Floats = margins / tables.sum(axis=(-1, -2), keepdims=True)
+    return counts
 
 
 def mutual_information(tables: Floats) -> Floats:

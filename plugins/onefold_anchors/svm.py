@@ -66,6 +66,6 @@ def _descend(
             step = np.float32((dual - duals[i]) * signs[i])
             for column in range(len(slopes)):
                 slopes[column] += step * row[column]
-            bias += step * constant
+            bias += float(step) * constant
             duals[i] = dual
     return slopes, bias

@@ -19,15 +19,15 @@ from onefold.plugin.stages import Blocker
 from onefold.plugin.state import Stored
 from onefold.spaces import report
 from onefold.spaces.aligner import Aligner, Trial, fit_aligner
-from onefold.spaces.anchors import Rows, read_anchors, split_rows
-from onefold.spaces.collection import Collection, Reading, read_collection
+from onefold.spaces.anchors import Rows, check_enough, read_anchors, split_rows
+from onefold.spaces.collection import Collection, read_collection
 from onefold.spaces.rivals import weigh_rivals
+from onefold.spaces.tables import Reading
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.spaces import Spaces
 
-FEWEST_ANCHORS = 10
 # What the stages learn from: anchors, and other objects of each side.
 MOST_ANCHORS, STRANGERS = 20_000, 2000
 PLACED_AT_ONCE, SHARD_PAIRS = 4096, 400_000
@@ -126,11 +126,8 @@ class Align(Job):
         if path is None:
             return [split_rows(side, np.empty(0, np.int32)) for side in sides]
         rows = read_anchors(self.source(path), path, sides, self.spec.seed)
-        if not self.spec.model and len(rows[0].anchored) < FEWEST_ANCHORS:
-            raise InputError(
-                f"too few anchors: {path} has {len(rows[0].anchored)}, and align needs at least"
-                f" {FEWEST_ANCHORS} (a few hundred work much better)"
-            )
+        if not self.spec.model:
+            check_enough(path, sides, rows)
         return rows
 
     def _learn(self, done: Done, part: int) -> Learned:
@@ -164,7 +161,7 @@ class Align(Job):
         )
         room = np.concatenate([np.empty(0, np.float32), *(room for _, room in done["place"])])
         split, shared = len(done["anchor"][0][0].free), Features(columns, places)
-        pool = Spaces(len(places), split=split, shared=shared, room=room, wanted=self.spec.top or 1)
+        pool = Spaces(len(places), split=split, shared=shared, room=room, wanted=self.spec.top)
         blocker: Blocker = self.plan.new("blocker")
         blocker.fit(pool)
         return pool, blocker

@@ -74,9 +74,7 @@ def fit_aligner(plan: Plan, spaces: Spaces) -> tuple[Aligner, Selector | None, T
     selector, chosen = None, training.features.columns
     if "selector" in plan:
         selector = plan.new("selector")
-        chosen = training.features.keep(
-            selector.select(training, subset_score(plan, training))
-        ).columns
+        chosen = tuple(chosen[i] for i in selector.select(training, subset_score(plan, training)))
     axes = _axes_for(chosen, featurizer)
     rehearsal, crowds = rehearsal.keep(axes), Crowds.of(featurizer, spaces).keep(axes)
     columns, wanted = featurizer.compare(rehearsal.spaces, training.pairs[:1]).columns, set(chosen)

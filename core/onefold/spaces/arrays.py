@@ -28,8 +28,8 @@ def is_array(source: Any) -> bool:
     return isinstance(source, np.ndarray) or sparse.issparse(source)
 
 
-def read_array(source: Any, name: str) -> tuple[Matrix, pl.Series]:
-    """The matrix as float32, and its rows' ids: those that it comes with, or numbers from 1."""
+def read_array(source: Any, name: str) -> tuple[Matrix, pl.Series | None]:
+    """The matrix as float32, and its rows' ids if it comes with any."""
     with reported(InputError, f"cannot read {name}"):
         matrix, ids = _load(source) if isinstance(source, Content) else (source, None)
         _check_shape(matrix, name)
@@ -38,12 +38,13 @@ def read_array(source: Any, name: str) -> tuple[Matrix, pl.Series]:
             if hasattr(matrix, "check_format"):
                 matrix.check_format(full_check=True)
             matrix = sparse.csr_array(matrix)
-        if ids is None:
-            ids = np.arange(1, matrix.shape[0] + 1)
-        elif ids.shape != matrix.shape[:1] or ids.dtype.kind not in "iuUS":
-            raise InputError(f"{name}: ids must be one whole number or text for each row")
-        ids = ids.astype(np.int64 if ids.dtype.kind == "i" else str)
-        return _finite(matrix, name), pl.Series("id", ids)
+        return _finite(matrix, name), None if ids is None else _ids(ids, matrix.shape[0], name)
+
+
+def _ids(ids: Any, rows: int, name: str) -> pl.Series:
+    if ids.shape != (rows,) or ids.dtype.kind not in "iuUS":
+        raise InputError(f"{name}: ids must be one whole number or text for each row")
+    return pl.Series("id", ids.astype(np.int64 if ids.dtype.kind == "i" else str))
 
 
 def _load(content: Content) -> tuple[Matrix, Any]:
@@ -90,7 +91,7 @@ def _check_shape(matrix: Matrix, name: str) -> None:
 
 def _finite(matrix: Matrix, name: str) -> Matrix:
     with np.errstate(over="ignore"):
-        narrow = (
+        narrow: Matrix = (
             matrix.astype(np.float32) if sparse.issparse(matrix) else np.asarray(matrix, np.float32)
         )
     if sparse.issparse(narrow):

@@ -13,22 +13,17 @@ _GROUPED = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
 _SAMPLE = 200
 
 
-def numbers_per_row(sample: pl.DataFrame) -> dict[str, int]:
-    """How many numbers a cell of each column holds: 0 where most of its cells are text."""
-    typed = {column.name: column for column in sample if column.dtype != pl.String}
-    shares = sample.select(pl.col(pl.String).str.contains(_NUMERIC).mean())
-    counts = dict.fromkeys(sample.columns, 0)
-    for name, column in typed.items():
-        kind = column.dtype
-        if isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric():
-            counts[name] = len(column.drop_nulls()[0])
-        else:
-            counts[name] = int(kind.is_numeric() or kind == pl.Boolean)
-    for share in shares:
-        if share[0] > 0.5:
-            cell = sample[share.name].drop_nulls()[:1]
-            counts[share.name] = len(_items(cell)[0]) if _holds_vectors(cell) else 1
-    return counts
+def numbers_per_cell(sample: pl.Series) -> int:
+    """How many numbers each of some filled cells holds: 0 if most of them hold something else."""
+    kind = sample.dtype
+    if kind == pl.String:
+        numeric = 2 * sample.str.contains(_NUMERIC).sum() > len(sample)
+    else:
+        inner = kind.inner if isinstance(kind, pl.List | pl.Array) else kind
+        numeric = inner.is_numeric() or inner == pl.Boolean
+    if numeric and _holds_vectors(sample):
+        return int(_items(sample).list.len().to_numpy().max())
+    return int(numeric)
 
 
 def read_numbers(frame: pl.DataFrame, name: str) -> Floats:

@@ -77,8 +77,8 @@ def _warnings(trial: Trial, accuracy: float) -> list[str]:
         return ["That could be chance: these anchors do not align the two spaces."]
     if accuracy < 0.5:
         return [
-            f"The spaces align only weakly: expect {1 - accuracy:.0%} of the pairs to be wrong."
-            " Add anchors, or use --top for short lists."
+            f"The spaces align only weakly: expect {1 - accuracy:.0%} of the pairs to be wrong, and"
+            " more if many objects have no partner. Add anchors, or use --top for short lists."
         ]
     return ["With so few anchors, the expected figures are rough."] * (trial.anchors < _FEW_ANCHORS)
 

@@ -28,7 +28,7 @@ def weigh_rivals(
     partners, free_right = 0.9 * min(sizes), 0.1 * sizes[1]
     to_left, to_right = np.ones(len(ratios)), np.empty(len(ratios))
     for _ in range(_ROUNDS):
-        odds = _prior_odds(partners, sizes)
+        odds = prior_odds(partners, sizes)
         background = odds * elsewhere
         free_left = _pass(
             left, ratios, odds, to_left, to_right, sizes[0], 1 + background * free_right
@@ -41,7 +41,7 @@ def weigh_rivals(
     return pair_odds / (1 + pair_odds), partners
 
 
-def _prior_odds(partners: float, sizes: tuple[int, int]) -> float:
+def prior_odds(partners: float, sizes: tuple[int, int]) -> float:
     """The odds of one more pair, were any number of pairs as likely as any other.
 
     Weak evidence cannot tell a missing partner from one that is hard to find, and a small bias

@@ -10,6 +10,13 @@ from onefold.toolkit.text import fold, words
 WIDTH = 1 << 18
 
 
+def words_per_cell(sample: pl.Series) -> float:
+    if sample.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return 0.0
+    counts = sample.cast(pl.String).str.count_matches(r"\p{Han}|[^\s\p{Han}]+")
+    return int(counts.sum()) / len(sample)
+
+
 def gram_counts(frame: pl.DataFrame) -> Matrix:
     """Each row's hashed 2- to 4-grams within words, with Chinese characters as words."""
     from sklearn.feature_extraction.text import HashingVectorizer

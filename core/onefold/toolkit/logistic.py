@@ -32,12 +32,12 @@ def fit_logistic(
 ) -> Line:
     """The log odds of a match, by Newton's method in O(rows * columns^2) a step.
 
-    `ridge` penalises the slopes of the standardised columns. The targets are Platt's: each class
-    is taken to hide one example of the other, so that separable classes give finite odds.
+    `ridge` penalises the slopes of the standardised columns. As in Platt's scaling, one of the
+    matches is taken to be wrong, so that separable classes give modest odds. The same doubt about
+    the many non-matches would flatten the whole line.
     """
     weights = np.ones(len(values)) if weights is None else weights
-    ones, zeros = weights[matches].sum(), weights[~matches].sum()
-    targets = np.where(matches, (ones + 1) / (ones + 2), 1 / (zeros + 2))
+    targets = matches * (1 - 1 / (weights[matches].sum() + 2))
     values = np.nan_to_num(values).astype(np.float64)
     centre, spread = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-6)
     design = np.column_stack([(values - centre) / spread, np.ones(len(values))])

@@ -78,7 +78,7 @@ class Scaling(Stored):
         cls, sample: Points, root: bool = False, unit: bool = False, standard: bool = False
     ) -> "Scaling":
         """With `standard`, every column gets the same variance."""
-        mean, spread = column_moments(_shaped(sample.matrix, root, unit))
+        mean, spread = column_moments(_tame(_shaped(sample.matrix, root, unit)))
         columns = np.flatnonzero(spread)
         centre, spread = None if sample.is_sparse else mean[columns], spread[columns]
         scaling = cls(root, unit, columns, centre, np.ones(len(columns)))
@@ -139,6 +139,13 @@ def unit_rows(rows: Matrix) -> Matrix:
     if sparse.issparse(rows):
         return sparse.diags_array(1 / lengths) @ rows
     return rows / lengths[:, None]
+
+
+def _tame(rows: Matrix) -> Matrix:
+    """Without the rows that are thirty times as long as most, which would set every scale."""
+    lengths = squared_lengths(rows)
+    wild = lengths > 30**2 * (np.quantile(lengths, 0.9, method="lower") or np.inf)
+    return rows[np.flatnonzero(~wild)] if wild.any() else rows
 
 
 def _shaped(rows: Matrix, root: bool, unit: bool) -> Matrix:

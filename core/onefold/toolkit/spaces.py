@@ -18,15 +18,15 @@ class Spaces(Records):
 
     `sides` holds the objects as given, wherever a stage is fitted. `shared` holds every record's
     place in the featurizer's common space, once there is one, and `room` its mean squared distance
-    there to its near neighbours on the other side. A blocker should find at least `wanted`
-    candidates for each left object.
+    there to its near neighbours on the other side. If `wanted` is set, a blocker should find at
+    least so many candidates for each left object.
     """
 
     sides: tuple[Points, ...] = ()
     anchors: int = 0
     shared: Features | None = None
     room: Floats | None = None
-    wanted: int = 1
+    wanted: int | None = None
 
     @classmethod
     def of(cls, left: Points, right: Points, anchors: int, shared: Features | None = None) -> Self:
@@ -49,7 +49,7 @@ def rooms(records: Records, pairs: Pairs) -> Floats:
     """Two columns: the `room` of each pair's left object and of its right one. Never 0."""
     room = as_spaces(records).room
     assert room is not None
-    return np.column_stack([room[pairs.left], room[pairs.right]]) + np.float32(1e-4)
+    return np.column_stack([room[pairs.left], room[pairs.right]]) + np.float32(1e-5)
 
 
 class SpaceFeaturizer(Featurizer):

@@ -9,7 +9,7 @@ from onefold.toolkit.arrays import Floats
 from onefold.toolkit.neighbours import Cells
 from onefold.toolkit.spaces import as_spaces, shared_space
 
-_QUERIES = 8192
+_QUERIES, _BOTH_WAYS = 4096, 1_000_000_000
 # Small jobs can afford long lists, which weakly aligned spaces need.
 _PAIRS, _FEWEST, _MOST = 1_000_000, 10, 100
 
@@ -26,12 +26,15 @@ class NearestVectors(Blocker):
     needs = frozenset({"vectors"})
 
     def fit(self, records: Records) -> None:
-        sides = _sides(records) if records.possible_pairs else []
-        self.cells = [Cells.of(places, self.options.reach, self.seed) for places in sides]
+        sides, asking = _sides(records), _asking(records)
+        count = min(max(_PAIRS // max(len(records), 1), _FEWEST), _MOST)
+        self.count = self.options.neighbours or count * (3 - len(asking))
+        self.cells = [
+            Cells.of(sides[1 - side], self.options.reach, self.seed) if side in asking else None
+            for side in (0, 1)
+        ]
         self.blocks = [
-            (side, start)
-            for side, places in enumerate(sides)
-            for start in range(0, len(places), _QUERIES)
+            (side, start) for side in asking for start in range(0, len(sides[side]), _QUERIES)
         ]
 
     def passes(self) -> int:
@@ -39,13 +42,20 @@ class NearestVectors(Blocker):
 
     def candidates(self, records: Records, index: int) -> Pairs:
         (side, start), sides = self.blocks[index], _sides(records)
-        count = self.options.neighbours or int(np.clip(_PAIRS // len(records), _FEWEST, _MOST))
-        count = max(count, as_spaces(records).wanted) if side == 0 else count
-        queries = sides[side][start : start + _QUERIES]
-        near = self.cells[1 - side].nearest(queries, sides[1 - side], count)
+        count, cells = max(self.count, as_spaces(records).wanted or 0), self.cells[side]
+        assert cells is not None
+        near = cells.nearest(sides[side][start : start + _QUERIES], sides[1 - side], count)
         firsts = (0, len(sides[0]))
         askers = firsts[side] + start + np.nonzero(near >= 0)[0]
         return Pairs.of(askers, firsts[1 - side] + near[near >= 0])
+
+
+def _asking(records: Records) -> list[int]:
+    """The sides that look for neighbours. In a large job one does, and takes twice as many."""
+    if records.possible_pairs <= _BOTH_WAYS:
+        return [0, 1] if records.possible_pairs else []
+    left, right = _sides(records)
+    return [0 if as_spaces(records).wanted or len(left) <= len(right) else 1]
 
 
 def _sides(records: Records) -> list[Floats]:

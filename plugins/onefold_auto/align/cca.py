@@ -18,6 +18,8 @@ from onefold_auto.align.kernels import (
 )
 
 MOST_AXES = 256
+# The share of the squared weights that the kept axes hold.
+_ENOUGH = 0.995
 _SCALING_SAMPLE = 4000
 
 
@@ -39,7 +41,9 @@ class Canonical(NamedTuple):
 
     def weights(self, power: float) -> Floats:
         """They give a typical object the length 1."""
-        weights = (self.correlations / self.correlations.max(initial=1e-9)) ** np.float32(power)
+        weights: Floats = (self.correlations / self.correlations.max(initial=1e-9)) ** np.float32(
+            power
+        )
         return weights / np.float32(np.linalg.norm(weights) or 1)
 
 
@@ -77,9 +81,11 @@ class Analysis:
         """From each side's vectors to the weighted axes."""
         canonical = self.canonical(setting)
         weights = canonical.weights(setting.power)
+        # The search takes time in proportion to the axes.
+        count = np.searchsorted(np.cumsum(weights**2), _ENOUGH) + 1
         sides = (self.components(side, view).projection for side, view in enumerate(setting.views))
         return [
-            replace(side, weights=side.weights @ (axes * weights))
+            replace(side, weights=side.weights @ (axes * weights)[:, :count])
             for side, axes in zip(sides, canonical.maps, strict=True)
         ]
 

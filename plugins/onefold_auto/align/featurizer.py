@@ -26,7 +26,7 @@ class SharedSpace(SpaceFeaturizer):
     def fit(self, records: Records) -> None:
         spaces = as_spaces(records)
         setting = tune(spaces) if self.options.tune else Setting()
-        self.sides = [
+        self.sides: list[dict[str, Any]] = [
             view._asdict() | {"ridge": ridge}
             for view, ridge in zip(setting.views, setting.ridges, strict=True)
         ]
@@ -56,7 +56,7 @@ class SharedSpace(SpaceFeaturizer):
         product = (lengths[0] + lengths[1] - gap) / 2
         values = {
             "distance": gap,
-            "log distance": np.log(gap + np.float32(1e-4)),
+            "log distance": np.log(gap + np.float32(1e-6)),
             "distance on 4 axes": _squares(gaps[:, :4]),
             "distance on 16 axes": _squares(gaps[:, :16]),
             "cosine": product / np.sqrt(lengths[0] * lengths[1] + np.float32(1e-12)),

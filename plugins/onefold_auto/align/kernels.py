@@ -98,4 +98,5 @@ def focused(scaling: Scaling, anchors: Points, other: Components) -> Scaling:
 def _kernel(rows: Matrix, landmarks: Matrix, gamma: float) -> Floats:
     if gamma == 0:
         return products(rows, landmarks)
-    return np.exp(-np.float32(gamma) * squared_distances(rows, landmarks))
+    values: Floats = np.exp(-np.float32(gamma) * squared_distances(rows, landmarks))
+    return values

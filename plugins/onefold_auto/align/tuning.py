@@ -16,7 +16,9 @@ _FOLDS = 5
 # Anchors that a fold learns from, those held out in all folds together, and a fold's crowd.
 _LEARNED, _HELD, _CROWD = 800, 400, 200
 _POWERS = (1.0, 2.0, 4.0, 8.0)
-_SHARPNESS = np.array([1.5, 3, 5, 8, 13, 20, 40], np.float32)
+_SHARPNESS = np.array([1.5, 3, 5, 8, 13, 20, 40, 200, 2000], np.float32)
+# Where several settings find every partner, a blunt score still tells their margins apart.
+_BLUNT, _MARGIN = _SHARPNESS <= 40, 0.2
 # A change must gain this much log likelihood for each anchor.
 _WORTH = 0.003
 _BOTH = ((0, 1), (0,), (1,))
@@ -25,9 +27,10 @@ _BOTH = ((0, 1), (0,), (1,))
 def tune(spaces: Spaces) -> Setting:
     """A greedy search, one choice at a time: first for both sides together, then for each."""
     search = _Search(list(_folds(spaces)))
+    search.try_views("gamma", (0.0,), _BOTH[:1])
     search.try_views("scale", get_args(Scale), _BOTH[:1])
     search.try_ridges(_BOTH[:1])
-    search.try_views("gamma", (0.0,), _BOTH)
+    search.try_views("gamma", (0.0, View().gamma), _BOTH)
     search.try_views("scale", get_args(Scale), _BOTH[1:])
     search.try_views("focus", (True,), _BOTH[1:])
     search.try_views("gamma", (0.2, 1.0), _BOTH[:1])
@@ -121,7 +124,8 @@ class _Search:
         if (setting.views, setting.ridges) in self.tried:
             return False
         self.tried.add((setting.views, setting.ridges))
-        totals = np.sum([fold.likelihoods(setting) for fold in self.folds], axis=0).max(axis=1)
+        totals = np.sum([fold.likelihoods(setting) for fold in self.folds], axis=0)
+        totals = totals.max(axis=1) + _MARGIN * totals[:, _BLUNT].max(axis=1)
         score = totals.max() / sum(fold.count for fold in self.folds)
         if score < self.score + _WORTH:
             return False
