@@ -126,7 +126,8 @@ class PairJob(Job):
 
     def _normalise(self, done: Done, part: int) -> Field:
         inputs: Inputs = done["read"][0]
-        reading = inputs.readings[part]
+        # The widest goes first, so that it does not keep the other threads waiting at the end.
+        reading = sorted(inputs.readings, key=lambda reading: -reading.width)[part]
         sides: list[pl.Series] = [
             cells(table.frame, columns)
             for table, columns in zip(inputs.tables, reading.columns, strict=True)
@@ -135,8 +136,10 @@ class PairJob(Job):
 
     def _index(self, done: Done, part: int) -> tuple[Records, Ints, Labels | None]:
         inputs: Inputs = done["read"][0]
+        by_name = {field.name: field for field in done["normalise"]}
+        fields = [by_name[reading.name] for reading in inputs.readings]
         sizes = [len(table.frame) for table in inputs.tables]
-        records, numbers = assemble(done["normalise"], sizes, self.clean_sources(done))
+        records, numbers = assemble(fields, sizes, self.clean_sources(done))
         labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
         return records, numbers, labels
 

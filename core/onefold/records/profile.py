@@ -21,10 +21,14 @@ _SAMPLED_CELLS = 1000
 
 @dataclass(frozen=True)
 class Reading(Stored):
-    """One field: its columns in each table (several are joined), and the name of its type."""
+    """One field: its columns in each table (several are joined), and the name of its type.
+
+    `width` is the characters that a row adds to the field's distinct values, roughly.
+    """
 
     columns: Match
     type: str
+    width: float = 0
 
     @property
     def name(self) -> str:
@@ -59,7 +63,7 @@ def profile(
         matches: list[Match] = [((name,),) for name in samples[0].columns]
     else:
         matches = pair_columns(samples[0], samples[1], type_of)
-    return [Reading(match, type_of(match)) for match in matches]
+    return [Reading(match, type_of(match), _width(_column(match, samples))) for match in matches]
 
 
 def columns_named(wanted: str, tables: Sequence[Table]) -> list[str]:
@@ -77,6 +81,10 @@ def cells(frame: pl.DataFrame, columns: Sequence[str]) -> pl.Series:
     if len(texts) == 1:
         return texts[0]
     return pl.select(pl.concat_str(map(fold, texts), separator=" ", ignore_nulls=True)).to_series()
+
+
+def _width(column: Column) -> float:
+    return int(column.sample.unique().str.len_bytes().sum()) / max(len(column.sample), 1)
 
 
 def _counts_rows(column: pl.Series) -> bool:

@@ -111,4 +111,5 @@ class Coordinate(FieldType):
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         apart = np.abs(field.numbers[left] - field.numbers[right]).max(axis=1)
         # About 30 m, 1 km, 10 km and 50 km.
-        return np.interp(np.log(apart + 1e-9), np.log([3e-4, 0.01, 0.1, 0.5]), [0.95, 0.7, 0.4, 0])
+        steps = np.log([3e-4, 0.01, 0.1, 0.5])
+        return np.asarray(np.interp(np.log(apart + 1e-9), steps, [0.95, CLOSE, PARTIAL, 0]))
