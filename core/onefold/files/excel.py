@@ -133,7 +133,7 @@ def _chosen(book: Any, wanted: str | None, name: str, notes: list[str]) -> Any:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     if sheet.height:
-        for number, cells in enumerate(sheet.iter_rows(), 1):
+        for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
             yield Row(number, [cell if type(cell) is str else _text(cell) for cell in cells])
 
 
@@ -143,4 +143,5 @@ def _text(cell: object) -> str:
             return str(cell).upper()
         case float() if cell.is_integer() and abs(cell) < 1e21:
             return f"{Decimal(repr(cell)):.0f}"
-    return str(cell)
+    # An error, such as #N/A, has its text as a value.
+    return str(getattr(cell, "value", cell))

@@ -1,16 +1,20 @@
 """Papers, forms, labels and specs come through the same layer, and so take the same forms."""
 
+import zipfile
 from contextlib import contextmanager
 
 import pytest
 
+import onefold
 from onefold import OnefoldError
 from onefold.cli.settings import spec_from
 from onefold.files.labels import read_labels
+from onefold.files.model import load_model
 from onefold.files.table import load_table
 from onefold.forms.read import read_input
 from onefold.papers.read import read_papers
-from tests.core.files.saved import TABLE_FORMS, TEXT_FORMS, damaged, json_lines, save_table
+from tests.core.files.saved import TABLE_FORMS, TEXT_FORMS, damaged, json_lines, save_table, zipped
+from tests.core.files.test_same_clusters import ROWS
 
 TABLE = load_table({"id": ["007", "é8", "9"], "a": ["x", "y", "z"]}, "table", None)
 PAPERS = [
@@ -115,3 +119,19 @@ def test_damaged_files(name, tmp_path):
     for data in damaged(TEXTS[name][1]("Numéro").encode(), 100):
         with one_line_at_worst():
             read(name, data, tmp_path)
+
+
+def test_damaged_models(tmp_path):
+    """Damage inside the archive, under a right checksum, reaches further than damage to it."""
+    table, path = save_table("utf-8", ROWS, tmp_path), tmp_path / "model.zip"
+    onefold.dedupe(table, save_model=path)
+    with zipfile.ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    copies = list(damaged(path.read_bytes(), 40))
+    for name, whole in files.items():
+        copies += [zipped(files | {name: data}) for data in damaged(whole, 80 // len(files) + 1)]
+    for data in copies:
+        path.write_bytes(data)
+        with one_line_at_worst():
+            load_model(str(path), "dedupe")
+            assert len(onefold.dedupe(table, model=path).frame) == len(ROWS) - 1

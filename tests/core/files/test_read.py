@@ -134,6 +134,7 @@ def test_excel_values_become_the_text_that_they_show():
     given = [4155550123, 0.1234567890123, True, dt.date(2024, 1, 31), dt.datetime(2024, 1, 31, 9)]
     row = read(workbook(S=[list("abcde"), given])).row(0)
     assert row == ("4155550123", "0.1234567890123", "TRUE", "2024-01-31", "2024-01-31 09:00:00")
+    assert read(workbook(S=[["a"], ["#DIV/0!"]])).item() == "#DIV/0!"
 
 
 def test_one_of_several_sheets_must_be_named(tmp_path):

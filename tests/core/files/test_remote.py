@@ -9,6 +9,7 @@ import polars as pl
 import psycopg
 import pytest
 
+import onefold
 from onefold import InputError, OnefoldError, OutputError
 from onefold.files import limits
 from onefold.files.location import shown
@@ -132,3 +133,28 @@ def test_a_password_reaches_no_message_name_or_cell(postgres_url):
                 write_table(FRAME, wrong)
             said += [str(reading.value), str(writing.value)]
     assert not [text for text in said if "s3cr" in text or "pw" in text]
+
+
+def test_no_job_repeats_a_password(postgres_url):
+    """Each setting that reads is given a table that it cannot use."""
+    write_table(pl.DataFrame({"nothing": [None]}), bad := f"{postgres_url}#bad")
+    good = pl.DataFrame({"id": [1, 2], "title": ["red fox", "blue hen"], "authors": ["Li", "Wu"]})
+    attempts = {
+        "dedupe": lambda: onefold.dedupe(bad, ignore=["nothing"]),
+        "link": lambda: onefold.link(bad, good, ignore=["other"]),
+        "authors": lambda: onefold.authors(bad),
+        "sources": lambda: onefold.sources(bad),
+        "align": lambda: onefold.align(bad, good, anchors=bad),
+        "anchors": lambda: onefold.align(good, good, anchors=bad),
+        "labels": lambda: onefold.dedupe(good, labels=bad),
+        "authors' labels": lambda: onefold.authors(good, labels=bad),
+        "pairs": lambda: onefold.link(good, good, pairs=bad),
+        "model": lambda: onefold.dedupe(good, model=bad),
+        "evaluate": lambda: onefold.evaluate(bad, bad),
+    }
+    said = {}
+    for name, attempt in attempts.items():
+        with pytest.raises(OnefoldError) as refusal:
+            attempt()
+        said[name] = str(refusal.value)
+    assert [name for name, text in said.items() if "s3cr" in text] == []
