@@ -11,11 +11,11 @@ from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.stages import StageOptions
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.neural import require_neural
 from onefold.toolkit.pretrained import Pretrained
+from onefold.toolkit.sentences import embed
 from onefold.toolkit.vectors import Vectors
-from onefold_gcn.extra import require_neural
 from onefold_gcn.search import neighbours_of
-from onefold_gcn.sentences import embed
 
 # The most that a matcher may ask for at the second hop, or as a node's edges.
 MOST_EDGES = 20

@@ -12,9 +12,9 @@ from onefold.plugin.data import Features, Pairs, Records, Training
 from onefold.plugin.stages import Matcher, StageOptions
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.neural import require_neural
 from onefold_gcn import teachers
 from onefold_gcn.embedding import MOST_EDGES, Embedded, Space
-from onefold_gcn.extra import require_neural
 from onefold_gcn.graphs import local_graphs
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from onefold.toolkit.arrays import Floats, Ints
-from onefold_gcn.extra import device
+from onefold.toolkit.neural import device
 from onefold_gcn.graphs import Graphs
 
 LAYERS = 4
@@ -97,10 +97,10 @@ def _differences(matrix: Tensor, vectors: Floats, graphs: Graphs) -> Tensor:
 def _convolved(projected: Tensor, edges: Tensor, along: Tensor, attend: Tensor) -> Tensor:
     """[X ‖ GX] W is X W1 + G (X W2), so nodes are projected first and gathered after."""
     hidden = projected.shape[1] // 2 - _ATTENTION
-    own, asking, offered = projected.split([hidden, _ATTENTION, hidden + _ATTENTION], dim=1)
+    own, asking, offered = projected.split_with_sizes([hidden, _ATTENTION, hidden + _ATTENTION], 1)
     gathered = offered.index_select(0, edges.clamp(min=0).flatten())
     gathered = gathered.view(*edges.shape, hidden + _ATTENTION)
-    messages, answering = gathered.split([hidden, _ATTENTION], dim=2)
+    messages, answering = gathered.split_with_sizes([hidden, _ATTENTION], dim=2)
     scores = torch.relu(asking[:, None] + answering + along) @ attend
     present = (edges >= 0)[:, :, None]
     shares = scores.masked_fill(~present, -1e9).softmax(dim=1) * present

@@ -6,7 +6,7 @@ import numpy as np
 
 from onefold.plugin.authorships import Authorships
 from onefold.plugin.data import Pairs, Records
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold.toolkit.components import components
 from onefold_gcn.embedding import Space
 
@@ -60,9 +60,9 @@ def _alike(space: Space, pairs: Pairs, papers: bool) -> Ints:
     return np.flatnonzero(mean_similarity(space, pairs) > ALIKE)
 
 
-def _unlike(space: Space, pairs: Pairs, papers: bool) -> Ints:
+def _unlike(space: Space, pairs: Pairs, papers: bool) -> Flags:
     if not papers:
-        return (mean_similarity(space, pairs) < UNLIKE).astype(bool)
+        return mean_similarity(space, pairs) < UNLIKE
     subject = space.similarities(pairs.left, pairs.right)[:, 0]
     organisation = _organisations(space, pairs)
     return np.where(

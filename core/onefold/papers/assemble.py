@@ -48,7 +48,8 @@ class Bibliography(Stored):
 
 def assemble(papers: Sequence[Paper], source: str, types: Mapping[str, FieldType]) -> Bibliography:
     mentions = mentions_in(papers, source)
-    rarity = np.array(list(rarities(mentions.names).values()))
+    surnames, firsts = rarities(mentions.names).T
+    rarity = surnames + firsts
     used, variants = np.unique(mentions.wanted["variant"].to_numpy(), return_inverse=True)
     compatible = compatible_pairs([mentions.names[variant] for variant in used])
     blocks = components(compatible.left, compatible.right, len(used))[variants]
@@ -65,7 +66,8 @@ def assemble(papers: Sequence[Paper], source: str, types: Mapping[str, FieldType
         len(rows),
         tuple(replace(field, codes=field.codes[order]) for field in fields),
         blocks=blocks[order].astype(np.int32),
-        rarity=rarity[used][variants[order]].astype(np.float32),
+        rarity=rarity[used][variants[order]],
+        surname_rarity=surnames[used][variants[order]],
         coauthors=coauthor_vectors(coauthors.with_columns(row=record[coauthors["row"]]), len(rows)),
         constraints=_constraints(rows[order], variants[order], compatible),
     )

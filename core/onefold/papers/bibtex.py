@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares import NormalizeFieldKeys, SeparateCoAuthors
 from bibtexparser.model import DuplicateBlockKeyBlock
 from pylatexenc.latex2text import LatexNodes2Text
@@ -20,7 +20,7 @@ logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
 
 def entries(text: str, name: str) -> Iterator[dict[str, Any]]:
     steps = [NormalizeFieldKeys(), SeparateCoAuthors()]
-    library = bibtexparser.parse_string(text, append_middleware=steps)
+    library = parse_string(text, append_middleware=steps)
     for block in library.failed_blocks:
         repeated = isinstance(block, DuplicateBlockKeyBlock)
         reason = "an earlier entry has this key" if repeated else "this entry is not valid BibTeX"

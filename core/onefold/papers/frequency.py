@@ -1,11 +1,13 @@
 """How rare a name is: counted in the bibliography, and leaning on a prior where that is small."""
 
-import math
 from collections import Counter
 from collections.abc import Collection
 
+import numpy as np
+
 from onefold.papers import chinese
 from onefold.papers.names import END, Name
+from onefold.toolkit.arrays import Floats
 
 # The prior counts for this many names.
 _PRIOR_NAMES = 2000
@@ -15,8 +17,8 @@ _INITIAL, _SYLLABLE, _UNKNOWN = 0.06, 3e-3, 2e-4
 _TOP_SURNAME = 0.03
 
 
-def rarities(names: Collection[Name]) -> dict[Name, float]:
-    """Minus the logarithm of the chance that a stranger has the surname and the first name."""
+def rarities(names: Collection[Name]) -> Floats:
+    """For each name, minus the logarithms of the chances of its surname and of its first name."""
     surnames = Counter(name.surname for name in names)
     firsts = Counter(name.first for name in names)
     full = sum(count for first, count in firsts.items() if len(first) > 1)
@@ -24,13 +26,13 @@ def rarities(names: Collection[Name]) -> dict[Name, float]:
     def share(others: int, among: int, prior: float) -> float:
         return max((others + _PRIOR_NAMES * prior) / (among + _PRIOR_NAMES), _RAREST)
 
-    def chance(name: Name) -> float:
+    def chance(name: Name) -> tuple[float, float]:
         rank = chinese.RANKS.get(name.surname)
         prior = max(_TOP_SURNAME / rank, _UNKNOWN) if rank else _UNKNOWN
         surname = share(surnames[name.surname] - 1, len(names), prior)
         if len(name.first) < 2:
-            return surname * (_INITIAL if name.first else 1)
+            return surname, _INITIAL if name.first else 1
         prior = _SYLLABLE if name.given[1:2] == (END,) else _UNKNOWN
-        return surname * share(firsts[name.first] - 1, full, prior)
+        return surname, share(firsts[name.first] - 1, full, prior)
 
-    return {name: -math.log(chance(name)) for name in names}
+    return -np.log(np.array([chance(name) for name in names], np.float32))

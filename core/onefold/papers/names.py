@@ -48,7 +48,9 @@ class _Written(NamedTuple):
 def parse_names(texts: Iterable[str]) -> dict[str, Name | None]:
     """Each text's name, or None where it holds none. A Chinese name gets one order throughout."""
     distinct = list(dict.fromkeys(texts))
-    folded = fold(pl.Series([_spaced_initials(text[:_LONGEST]) for text in distinct], dtype=str))
+    folded = fold(
+        pl.Series([_spaced_initials(text[:_LONGEST]) for text in distinct], dtype=pl.String)
+    )
     written = [_split(text or "") for text in folded.str.replace_all(_ASIDES, "")]
     votes: defaultdict[tuple[str, str], float] = defaultdict(float)
     for name in filter(None, written):

@@ -27,13 +27,15 @@ class Authorships(Records):
 
     The fields are title, coauthors, organisation, venue, keywords, abstract and year. Records
     are sorted by `blocks`: a block is a name and its variants, and no person spans two.
-    `rarity` is minus the logarithm of the chance that a stranger has the record's name.
+    `rarity` is minus the logarithm of the chance that a stranger has the record's name, of
+    which `surname_rarity` is the surname's part.
     `coauthors` weighs each by the root of minus the logarithm of the chance that a stranger's
     paper has that co-author. `groups`, if set, asks for features pooled over those groups.
     """
 
     blocks: Ints
     rarity: Floats
+    surname_rarity: Floats
     coauthors: Vectors
     constraints: Constraints
     groups: Ints | None = None
@@ -60,6 +62,7 @@ class Authorships(Records):
             tuple(replace(field, codes=field.codes[start:stop]) for field in self.fields),
             blocks=self.blocks[start:stop],
             rarity=self.rarity[start:stop],
+            surname_rarity=self.surname_rarity[start:stop],
             coauthors=self.coauthors.part(start, stop),
             constraints=self.constraints.part(start, stop),
         )

@@ -66,8 +66,8 @@ class Vectors(Terms):
     def dots(self, left: Ints, right: Ints) -> Floats:
         """The dot product of each pair of rows; NaN where either is empty."""
         products = np.empty(len(left), np.float32)
-        ends = (np.ascontiguousarray(end, np.int32) for end in (left, right))
-        _dots(self.offsets, self.terms, self.weights, *ends, products)
+        left, right = (np.ascontiguousarray(end, np.int32) for end in (left, right))
+        _dots(self.offsets, self.terms, self.weights, left, right, products)
         return products
 
     def sharing(self, blocks: Ints, window: int) -> Pairs:

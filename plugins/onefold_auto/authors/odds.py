@@ -10,14 +10,14 @@ from onefold.plugin.stages import Matcher
 from onefold.toolkit.arrays import Floats, Ints, mix, sigmoid
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.checks import require_array
+from onefold.toolkit.logistic import minimum
 
 # In log odds: what a similarity of 1 adds, and what having the field on both sides takes away.
 # Namesakes seldom share co-authors or an organisation by chance, and one person usually does.
 _PRIOR = {
     "coauthors": (8.0, -1.0),
     "organisation": (6.0, -1.0),
-    "topic": (1.5, 0.0),
-    "area": (1.5, 0.0),
+    **dict.fromkeys(("topic", "area", "meaning"), (1.0, 0.0)),
     # The odds grow with the root of a name's rarity, and fall with the number of rivals.
     "name rarity": (0.5, 0.0),
     "crowding": (-1.0, 0.0),
@@ -26,7 +26,8 @@ _PRIOR = {
 _ANY_OTHER = (2.0, 0.0)
 # With no evidence either way, the odds are even for a name of this rarity.
 _EVEN_RARITY = 13.5
-_NEWTON_STEPS = 25
+# A labelled record counts as this share of an example, since one person's papers are much alike.
+_WORTH = 0.2
 
 
 class NamesakeOdds(Matcher):
@@ -60,6 +61,7 @@ def _design(features: Features) -> Floats:
     values = features.values.astype(np.float32)
     measures = np.array([column.measure for column in features.columns])
     values[:, measures == "name rarity"] -= _EVEN_RARITY
+    values[:, measures == "surname rarity"] -= _EVEN_RARITY / 2
     known = ~np.isnan(values)
     design = np.column_stack([np.nan_to_num(values), known, np.ones(len(values), np.float32)])
     design[:, len(measures) + np.flatnonzero(measures != "similarity")] = 0
@@ -77,7 +79,6 @@ def _prior(features: Features) -> Floats:
 def _examples(training: Training, labels: Ints) -> tuple[Ints, Floats]:
     """One row for all the pairs that are alike, and weights that keep a big name from ruling.
 
-    The weights add up to the number of labelled records, since pairs are not independent.
     Pairs within a team are left out: there is nothing to decide about them.
     """
     blocks = cast(Authorships, training.records).blocks[training.pairs.left]
@@ -90,27 +91,11 @@ def _examples(training: Training, labels: Ints) -> tuple[Ints, Floats]:
     rows, counts = rows[undecided], counts[undecided]
     weights = np.sqrt(counts / np.bincount(blocks)[blocks[rows]])
     records = len(np.union1d(training.pairs.left, training.pairs.right))
-    return rows, weights * records / max(weights.sum(), 1e-9)
+    return rows, weights * _WORTH * records / max(weights.sum(), 1e-9)
 
 
 @serial_blas()
 def _posterior(design: Floats, labels: Ints, weights: Floats, prior: Floats) -> Floats:
-    """Newton's method under a normal prior of variance 1, halving any step that overshoots."""
-    design, signs = design.astype(np.float64), 1.0 - 2.0 * labels
-
-    def loss(point: Floats) -> float:
-        misfit = weights @ np.logaddexp(0, signs * (design @ point))
-        return float(misfit + ((point - prior) ** 2).sum() / 2)
-
-    found = prior
-    for _ in range(_NEWTON_STEPS):
-        probability = sigmoid(design @ found)
-        slope = design.T @ (weights * (probability - labels)) + found - prior
-        curve = (design.T * (weights * probability * (1 - probability))) @ design
-        step, before = np.linalg.solve(curve + np.eye(len(prior)), slope), loss(found)
-        while loss(found - step) > before:
-            step /= 2
-        found = found - step
-        if np.abs(step).max() < 1e-4:
-            break
-    return found
+    """The mode, under a normal prior of variance 1."""
+    design, targets = design.astype(np.float64), labels.astype(np.float64)
+    return prior + minimum(design, targets, weights, np.ones(len(prior)), design @ prior)

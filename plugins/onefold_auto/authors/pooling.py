@@ -20,7 +20,7 @@ class Pooling(Clusterer):
     """
 
     class Options(StageOptions):
-        threshold: float = Option(0.45, gt=0, lt=1, description="The last round's bar.")
+        threshold: float = Option(0.55, gt=0, lt=1, description="The last round's bar.")
         rounds: int = Option(8, ge=1, le=100, description="Rounds, as the bar falls from near 1.")
 
     needs = frozenset({"authorships", "pooled features", "probabilities"})

@@ -1,36 +1,35 @@
 """Compares two authorships by all that their groups have published."""
 
-from typing import cast
+from typing import Annotated, cast
 
 import numpy as np
 from pydantic import Field as Option
-from scipy import sparse
+from pydantic import WrapValidator
 
 from onefold.plugin.authorships import Authorships
 from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.stages import Featurizer, StageOptions
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.neural import require_neural
 from onefold.toolkit.points import unit_rows
+from onefold.toolkit.pretrained import Pretrained
+from onefold.toolkit.sentences import embed
 from onefold.toolkit.vectors import Vectors
-from onefold_auto.authors.topics import topics_of
+from onefold_auto.authors.topics import centred, meanings_of, membership, topics_of
 
 # Words that nearly every organisation has, as the bibliography may be too small to show.
-_ANY_ORGANISATION = r"\b(univ|dep|inst|scho|sch\b|coll|lab|cent|facu)\w*"
-_COLUMNS = (
-    Feature("coauthors", "coauthors"),
-    Feature("organisation", "organisation"),
-    Feature("venue", "venue"),
-    Feature("words", "title"),
-    Feature("phrases", "title"),
-    Feature("topic", "title"),
-    Feature("area", "title"),
+_ANY_ORGANISATION = r"\b(univ|dep|inst|scho|sch\b|coll|lab|cent|facu)\w*|\b(\d+|[a-z])\b"
+_CONTEXT = (
     Feature("name rarity", measure="name rarity"),
+    Feature("surname rarity", measure="surname rarity"),
     Feature("crowding", measure="crowding"),
     Feature("same team", measure="flag"),
 )
 # A name with more teams than this has shown itself more ambiguous than its rarity can say.
 _CROWD = 100
 _BATCH = 50_000
+# A service may restrict pretrained models, but not the use of none.
+_PretrainedOrNone = Annotated[Pretrained, WrapValidator(lambda name, check: name and check(name))]
 
 
 class Profiles(Featurizer):
@@ -41,55 +40,77 @@ class Profiles(Featurizer):
 
     class Options(StageOptions):
         topics: int = Option(64, ge=4, le=512, description="Dimensions of the latent topics.")
+        model: _PretrainedOrNone = Option(
+            "", description="A sentence model, by hub name or folder, to read titles with."
+        )
 
     needs = frozenset({"authorships", "pairs"})
     gives = frozenset({"pair features", "pooled features"})
 
+    def __init__(self, seed: int = 0, **options: object) -> None:
+        super().__init__(seed, **options)
+        if self.options.model:
+            require_neural("option 'model'", "sentence_transformers")
+
     def fit(self, records: Records) -> None:
         papers = cast(Authorships, records)
-        titles, venues = papers.texts("title", "keywords"), papers.texts("venue")
-        venues = venues.str.replace_all(r"\b\d+( ?(st|nd|rd|th))?\b", "")
+        titles = papers.texts("title", "keywords")
+        venues = papers.texts("venue").str.replace_all(r"\b\d+( ?(st|nd|rd|th))?\b", "")
         organisations = papers.texts("organisation").str.replace_all(_ANY_ORGANISATION, "")
-        words, venue = Vectors.stems(titles, 6), Vectors.matching(venues.str.replace_all(" ", ""))
-        self.views = [
-            papers.coauthors,
-            Vectors.stems(organisations, 4),
-            venue,
-            words,
-            Vectors.phrases(titles, 6),
-        ]
+        self.terms = {
+            "coauthors": papers.coauthors,
+            "organisation": Vectors.stems(organisations, 4),
+            "venue": Vectors.matching(venues.str.replace_all(" ", "")),
+            "words": Vectors.stems(titles, 6),
+            "phrases": Vectors.phrases(titles, 6),
+        }
         self.teams = papers.teams()
         teams = np.bincount(papers.blocks[np.unique(self.teams)])
         self.crowding = np.log1p(teams / _CROWD)[papers.blocks].astype(np.float32)
-        lesser = (venue, Vectors.stems(venues, 4), Vectors.stems(papers.texts("abstract"), 6))
-        texts = [(words, 1.0), *((view, 0.5) for view in lesser)]
-        self.topics = topics_of(texts, self.teams, self.options.topics, self.seed)
+        self.subjects = self._subjects(papers, Vectors.stems(venues, 4))
 
     def compare(self, records: Records, pairs: Pairs) -> Features:
         papers = cast(Authorships, records)
+        columns = (*map(Feature, (*self.terms, *self.subjects)), *_CONTEXT)
         if len(pairs) == 0:
-            return Features(_COLUMNS, np.empty((0, len(_COLUMNS)), np.float32))
+            return Features(columns, np.empty((0, len(columns)), np.float32))
         # Only the blocks that the pairs are in need pooling.
         start = int(np.searchsorted(papers.blocks, papers.blocks[pairs.left.min()], "left"))
         stop = int(np.searchsorted(papers.blocks, papers.blocks[pairs.right.max()], "right"))
         groups = (self.teams if papers.groups is None else papers.groups)[start:stop] - start
         ends = Pairs.of(groups[pairs.left - start], groups[pairs.right - start])
         _, first, place = np.unique(ends.packed(), return_index=True, return_inverse=True)
-        values = self._between(ends[first], groups, papers.rarity[start:stop], start)
-        return Features(_COLUMNS, values[place])
+        return Features(columns, self._between(papers, ends[first], groups, start)[place])
 
-    def _between(self, ends: Pairs, groups: Ints, rarity: Floats, start: int) -> Floats:
+    def _subjects(self, papers: Authorships, venue_words: Vectors) -> dict[str, Floats]:
+        """Several views of what each paper is about, whose errors differ."""
+        count, model = self.options.topics, self.options.model
+        views = [(self.terms["words"], 1.0), (self.terms["venue"], 0.5), (venue_words, 0.5)]
+        abstracts = (Vectors.stems(papers.texts("abstract"), 6), 0.5)
+        topics = topics_of([*views, abstracts], self.teams, count, self.seed)
+        subjects = {
+            "topic": topics,
+            "area": unit_rows(topics[:, : count // 4]),
+            "meaning": meanings_of(views, self.teams, count, self.seed),
+        }
+        if model:
+            texts = papers.texts("title", "venue", "keywords")
+            filled = (texts != "").to_numpy()[:, None]
+            subjects["embedding"] = centred(embed(texts.to_list(), model, cached=True) * filled)
+        return subjects
+
+    def _between(self, papers: Authorships, ends: Pairs, groups: Ints, start: int) -> Floats:
         size, left, right = len(groups), ends.left, ends.right
-        pooled = (view.part(start, start + size).pooled(groups, size) for view in self.views)
-        topics = self.topics[start : start + size]
-        areas = unit_rows(topics[:, : self.options.topics // 4])
+        span = slice(start, start + size)
+        pooled = (view.part(start, span.stop).pooled(groups, size) for view in self.terms.values())
         fullest = np.zeros(size, np.float32)
-        np.maximum.at(fullest, groups, rarity)
+        np.maximum.at(fullest, groups, papers.rarity[span])
         values = np.column_stack(
             [
                 *(view.dots(left, right) for view in pooled),
-                *(_topic_cosines(rows, groups, ends) for rows in (topics, areas)),
+                *(_cosines(rows[span], groups, ends) for rows in self.subjects.values()),
                 np.minimum(fullest[left], fullest[right]),
+                papers.surname_rarity[start + left],
                 self.crowding[start + left],
                 left == right,
             ]
@@ -97,9 +118,7 @@ class Profiles(Featurizer):
         return values.astype(np.float32)
 
 
-def _topic_cosines(topics: Floats, groups: Ints, ends: Pairs) -> Floats:
-    size = len(groups)
-    members = sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))), (size, size))
-    pooled = unit_rows(members @ topics)
+def _cosines(rows: Floats, groups: Ints, ends: Pairs) -> Floats:
+    pooled = unit_rows(membership(groups) @ rows)
     batches = (ends[start : start + _BATCH] for start in range(0, len(ends), _BATCH))
     return np.concatenate([(pooled[some.left] * pooled[some.right]).sum(1) for some in batches])

@@ -1,4 +1,7 @@
-"""Latent topics, which tell that two papers are in one area though they share no word."""
+"""Latent topics, which tell that two papers are in one area though they share no word.
+
+They are learned from teams, not from papers, since one team's words and venues belong together.
+"""
 
 from collections.abc import Sequence
 
@@ -10,32 +13,69 @@ from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.points import unit_rows
 from onefold.toolkit.vectors import Vectors
 
+# Terms of some kind, and how much that kind counts.
+Views = Sequence[tuple[Vectors, float]]
+
 _MOST_TEAMS = 50_000
+_WORDS, _CONTEXTS = 3000, 1000
+# A word in fewer papers than this has a less certain meaning, and counts for less.
+_FAMILIAR = 10
 _POWER_ROUNDS = 4
 # The mean of a few papers is mostly one person's subject, so it counts as that of this many more.
 _PRIOR_PAPERS = 200
 
 
 @serial_blas()
-def topics_of(views: Sequence[tuple[Vectors, float]], teams: Ints, count: int, seed: int) -> Floats:
-    """A unit vector for each record, or zeros if it has no text: latent semantic analysis.
-
-    Its documents are teams, not papers, since one team's words and venues belong together.
-    The broadest topics come first.
-    """
-    text = sparse.hstack([view.unit().matrix() * weight for view, weight in views], format="csr")
+def topics_of(views: Views, teams: Ints, count: int, seed: int) -> Floats:
+    """A vector for each record, by latent semantic analysis. The broadest topics come first."""
+    text = _side_by_side(views)
     _, team, sizes = np.unique(teams, return_inverse=True, return_counts=True)
     documents = Vectors.from_matrix(text).pooled(team, len(sizes)).matrix()
     documents = sparse.diags_array(sizes.astype(np.float32) ** 0.25) @ documents
     axes = _axes(documents[:: len(sizes) // _MOST_TEAMS + 1], count, seed)
-    topics = unit_rows(text[:, : len(axes)] @ axes)
-    filled = topics.any(axis=1, keepdims=True)
-    return unit_rows(
-        topics - filled * topics.sum(axis=0) / np.float32(filled.sum() + _PRIOR_PAPERS)
-    )
+    return centred(text[:, : len(axes)] @ axes)
 
 
-def _axes(documents: sparse.csr_array, count: int, seed: int) -> Floats:
+@serial_blas()
+def meanings_of(views: Views, teams: Ints, count: int, seed: int) -> Floats:
+    """A vector for each record: the sum of its words' vectors, which factor the positive
+    pointwise mutual information between common words in one team's papers."""
+    text = _side_by_side(views)
+    holders = np.bincount(text.indices, minlength=text.shape[1])
+    common = np.argsort(-holders, kind="stable")[:_WORDS]
+    text = text[:, common]
+    used = (membership(teams) @ (text > 0)).sqrt()
+    # Or a prolific team would tie all of its words to each other.
+    used = sparse.diags_array(used.sum(axis=1).clip(1) ** -0.35) @ used
+    together = (used.T @ used[:, :_CONTEXTS]).toarray()
+    contexts = together.sum(axis=0) ** 0.75
+    chance = np.outer(together.sum(axis=1), contexts / max(contexts.sum(), 1e-9))
+    information = np.log(np.maximum(together / chance.clip(1e-9), 1), dtype=np.float32)
+    words = information @ _axes(information, count, seed)
+    words = unit_rows(words / np.sqrt(np.linalg.norm(words, axis=0)))
+    return centred(text @ (words * np.sqrt((holders[common, None] / _FAMILIAR).clip(max=1))))
+
+
+def membership(groups: Ints) -> sparse.csr_array:
+    """A square matrix whose row `g` sums the members of group `g`."""
+    size = len(groups)
+    return sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))), (size, size))
+
+
+def centred(rows: Floats) -> Floats:
+    """Unit vectors about their mean, so that strangers have a cosine near 0. Zeros stay zeros."""
+    rows = unit_rows(rows.astype(np.float32))
+    filled = rows.any(axis=1, keepdims=True)
+    mean = rows.sum(axis=0) / np.float32(filled.sum() + _PRIOR_PAPERS)
+    moved: Floats = unit_rows(rows - filled * mean)
+    return moved
+
+
+def _side_by_side(views: Views) -> sparse.csr_array:
+    return sparse.hstack([view.unit().matrix() * weight for view, weight in views], format="csr")
+
+
+def _axes(documents: sparse.csr_array | Floats, count: int, seed: int) -> Floats:
     """The leading right singular vectors, by randomised subspace iteration."""
     basis = np.random.default_rng(seed).standard_normal((documents.shape[0], count + 10), "f4")
     for _ in range(_POWER_ROUNDS):

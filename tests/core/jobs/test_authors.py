@@ -82,7 +82,7 @@ def test_a_vast_collaboration_costs_a_bounded_amount_for_each_author():
 
 
 def test_labels_are_kept_to():
-    papers = alike(*["Wei Wang"] * 3) + [{"name": "Wei Wang", "title": "Mice"}]
+    papers = [*alike(*["Wei Wang"] * 3), {"name": "Wei Wang", "title": "Mice"}]
     entities = pl.DataFrame({"id": ["1", "2", "4"], "entity": ["a", "b", "b"]})
     pairs = pl.DataFrame({"left_id": [1, 2], "right_id": [2, 4], "match": [0, 1]})
     for labels in (entities, pairs):

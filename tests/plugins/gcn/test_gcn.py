@@ -147,7 +147,7 @@ def test_it_dedupes_a_table(gcn):
 
 
 def test_cached_texts_need_no_model(model, monkeypatch, tmp_path):
-    from onefold_gcn.sentences import embed
+    from onefold.toolkit.sentences import embed
 
     first = embed(["tides", "mice"], model, cached=True)
     assert (tmp_path / "cache/onefold/embeddings").stat().st_mode & 0o077 == 0
@@ -156,7 +156,7 @@ def test_cached_texts_need_no_model(model, monkeypatch, tmp_path):
 
 
 def test_a_damaged_cache_is_passed_over(model, tmp_path):
-    from onefold_gcn.sentences import embed
+    from onefold.toolkit.sentences import embed
 
     first = embed(["tides"], model, cached=True)
     (tmp_path / "cache/onefold/embeddings/vectors.sqlite").write_text("not a database" * 100)

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from onefold import SpecError
+from onefold.errors import SpecError
 
 
 def require_neural(stage: str, module: str) -> None:

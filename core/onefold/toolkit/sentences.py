@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from onefold import SpecError
+from onefold.errors import SpecError
+from onefold.toolkit import embedding_cache as cache
 from onefold.toolkit.arrays import Floats
-from onefold_gcn import cache
-from onefold_gcn.extra import device
+from onefold.toolkit.neural import device
 
 _MOST_TOKENS = 128
 _BATCH = 64
@@ -54,7 +54,7 @@ def _load(model: str, precision: str) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()
+    disable_progress_bar()  # type: ignore[no-untyped-call]
     settings = {"dtype": precision, "use_safetensors": True}
     try:
         encoder = SentenceTransformer(model, device=device(), model_kwargs=settings)
