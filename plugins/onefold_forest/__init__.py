@@ -31,4 +31,9 @@ def onefold_method() -> dict[str, Method]:
 
 @hookimpl(specname="onefold_method")
 def onefold_authors_method() -> dict[str, Method]:
-    return {"forest": _METHOD._replace(jobs=("authors",), blocker="namesakes")}
+    # Only a sample of a name's pairs is compared, so a smaller share of links has to be enough.
+    options: dict[str, dict[str, object]] = {
+        "featurizer": {"terms": "words"},
+        "clusterer": {"threshold": 0.6, "join": 0.2, "merge": 0.1},
+    }
+    return {"forest": _METHOD._replace(jobs=("authors",), blocker="namesakes", options=options)}

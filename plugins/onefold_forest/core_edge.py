@@ -9,6 +9,8 @@ from onefold.toolkit.components import components
 from onefold.toolkit.kernel import kernel
 from onefold_forest.graph import GraphClusterer
 
+_MOST_ROUNDS = 50
+
 
 class CoreEdge(GraphClusterer):
     """Closes sure pairs into cores, attaches other records, then merges well-linked clusters."""
@@ -30,7 +32,7 @@ class CoreEdge(GraphClusterer):
         rest, share = pairs[~sure], float(self.options.join)
         graph, members = _adjacency(pairs, size), _counts(labels, sides)
         _attach(rest.left, rest.right, *graph, sides, facing, share, labels, members)
-        return _merged(labels, members, _counts(labels, facing), pairs, self.options.merge)
+        return _merged(labels, sides, facing, pairs, self.options.merge)
 
 
 def _counts(labels: Ints, sides: Ints) -> Ints:
@@ -44,12 +46,28 @@ def _adjacency(pairs: Pairs, size: int) -> tuple[Ints, Ints]:
     return offsets_of(np.bincount(ends, minlength=size)), neighbours
 
 
-def _merged(labels: Ints, members: Ints, facing: Ints, pairs: Pairs, share: float) -> Ints:
-    between = Pairs.of(labels[pairs.left], labels[pairs.right])
-    _, first, links = np.unique(between.packed(), return_index=True, return_counts=True)
-    ends = between[first]
-    merges = ends[links >= share * (members[ends.left] * facing[ends.right]).sum(axis=1)]
-    return components(merges.left, merges.right, len(labels))[labels]
+def _merged(labels: Ints, sides: Ints, facing: Ints, pairs: Pairs, share: float) -> Ints:
+    """Each round, clusters join the larger one that they are best linked to, if it stays put.
+
+    Links are then counted again, so that a chain of small clusters cannot tie two large ones.
+    """
+    for _ in range(_MOST_ROUNDS):
+        pairs = pairs[labels[pairs.left] != labels[pairs.right]]
+        between = Pairs.of(labels[pairs.left], labels[pairs.right])
+        _, first, links = np.unique(between.packed(), return_index=True, return_counts=True)
+        ends, members, faced = between[first], _counts(labels, sides), _counts(labels, facing)
+        linked = links / (members[ends.left] * faced[ends.right]).sum(axis=1)
+        ends = ends[np.argsort(-linked, kind="stable")[: (linked >= share).sum()]]
+        if not len(ends):
+            break
+        sizes = members.sum(axis=1)
+        small = np.where(sizes[ends.left] < sizes[ends.right], ends.left, ends.right)
+        movers, best = np.unique(small, return_index=True)
+        targets = (ends.left + ends.right - small)[best]
+        renamed = np.arange(len(labels), dtype=labels.dtype)
+        renamed[movers] = np.where(np.isin(targets, movers), movers, targets)
+        labels = renamed[labels]
+    return labels
 
 
 @kernel

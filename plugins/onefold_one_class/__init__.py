@@ -27,5 +27,7 @@ def onefold_method() -> dict[str, Method]:
             selector="ant-features",
             matcher="one-class-svm",
             clusterer="cluster-aware",
+            # This matcher fits in under a millisecond, so the search can afford to be thorough.
+            options={"selector": {"polish": 4000}},
         )
     }

@@ -7,7 +7,7 @@ from onefold.toolkit.arrays import Flags, Floats
 _BINS = 50
 _SMOOTHING = np.array([1, 3, 5, 6, 5, 3, 1]) / 24
 # Where duplicates make no mode of their own, only pairs this near to identical count.
-_CAUTIOUS = 0.65
+CAUTIOUS = 0.66
 _LOWEST, _HIGHEST, _LOWEST_PEAK = 0.35, 0.75, 0.5
 
 
@@ -23,7 +23,7 @@ def valley(scores: Floats) -> float:
     depth = (density + 1) / (peak_above + 1)
     depth[(places < _LOWEST) | (places > _HIGHEST)] = 1
     deepest = np.flatnonzero(depth == depth.min())
-    return float(places[deepest[len(deepest) // 2]]) if depth.min() < 0.7 else _CAUTIOUS
+    return float(places[deepest[len(deepest) // 2]]) if depth.min() < 0.7 else CAUTIOUS
 
 
 def best_cut(scores: Floats, matches: Flags) -> float:

@@ -5,15 +5,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field as Option
 
-from onefold.plugin.data import Features, Training
+from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.stages import Matcher, StageOptions
 from onefold.toolkit.arrays import Floats, sigmoid
 from onefold.toolkit.checks import require
-from onefold_one_class.boundary import best_cut, valley
+from onefold_one_class.boundary import CAUTIOUS, best_cut, valley
 from onefold_one_class.machines import Kernel, KernelName, Machine, one_class
-from onefold_one_class.scaling import Scaling
+from onefold_one_class.scaling import Scaling, mean_of_known
 
 _CALIBRATION_PAIRS = 200_000
+_SELF_PAIRS = 200
 _FEWEST_LABELS = 10
 # The rise in the outlier score that multiplies the odds by e.
 _WIDTH = 0.03
@@ -45,7 +46,7 @@ class OneClassSvm(Matcher):
         function = Kernel(options.kernel, options.gamma)
         self.machine = one_class(self.scaling.points(examples), function, options.nu, self.sphere)
         self.span, self.cut = 1.0, 0.0
-        self.span = max(float(self._scores(self._identical(candidates.values))[0]), 1e-6)
+        self.span = max(float(self._scores(self._identical(training))[0]), 1e-6)
         if options.boundary == "calibrated":
             self.cut = self._calibrated(training)
 
@@ -53,7 +54,12 @@ class OneClassSvm(Matcher):
         return sigmoid((self._scores(features.values) - self.cut) / _WIDTH)
 
     def report(self) -> dict[str, Any]:
-        return {"support vectors": len(self.machine.weights), "cut": round(self.cut, 3)}
+        note = "No distinct group of duplicates showed, so only nearly identical rows were matched."
+        return {
+            "support vectors": len(self.machine.weights),
+            "cut": round(self.cut, 3),
+            "notes": [note] if self.cut == CAUTIOUS else [],
+        }
 
     def validate(self) -> None:
         parts = isinstance(self.machine, Machine) and isinstance(self.scaling, Scaling)
@@ -72,12 +78,14 @@ class OneClassSvm(Matcher):
         examples = np.concatenate([labelled, drawn.values[plain]])
         return examples if len(examples) else np.zeros((1, values.shape[1]), np.float32)
 
-    def _identical(self, values: Floats) -> Floats:
-        """Two identical rows, with each feature known as often as the candidates' is."""
+    def _identical(self, training: Training) -> Floats:
+        """A typical record beside itself, with each feature known as often as the candidates' is."""
+        some = np.arange(min(len(training.records), _SELF_PAIRS), dtype=np.int32)
+        own, values = training.featurize(Pairs(some, some)).values, training.features.values
         known = (np.isfinite(values).sum(axis=0) + 1) / (len(values) + 1)
-        usual, top = self.scaling.usual, self.scaling.top
-        identical: Floats = (usual + (top - usual) * np.sqrt(known))[None].astype(np.float32)
-        return identical
+        usual = self.scaling.usual
+        identical: Floats = usual + (mean_of_known(own) - usual) * np.sqrt(known)
+        return identical[None].astype(np.float32)
 
     def _calibrated(self, training: Training) -> float:
         values, labels = training.features.values, training.labels

@@ -27,7 +27,7 @@ class AntFeatures(Selector):
         beta: float = Option(0.5, ge=0, le=10, description="The power of 1 / standard deviation.")
         rho: float = Option(0.2, gt=0, lt=1, description="The share that evaporates each round.")
         equivalent_paths: bool = Option(True, description="Reinforce every order of a subset.")
-        polish: int = Option(1500, ge=0, le=100_000, description="Subsets for the local search.")
+        polish: int = Option(500, ge=0, le=100_000, description="Subsets for the local search.")
         slack: float = Option(
             0.005, ge=0, le=1, description="The F1 given up for a smaller subset."
         )

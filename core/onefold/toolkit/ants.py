@@ -58,13 +58,14 @@ class Colony:
         tried, random = _Tried(evaluate), np.random.default_rng(seed)
         appeal = np.full(len(heuristic), -np.inf)
         appeal[usable] = self.beta * np.log(heuristic[usable])
-        archives = [self._forage(tried, appeal, size, random) for size in allowed]
-        front = pareto_front([solution for archive in archives for solution in archive])
-        return _polished(front, tried, usable.tolist(), allowed, len(tried.seen) + self.polish)
+        for size in allowed:
+            self._forage(tried, appeal, size, random)
+        _polish(tried, usable.tolist(), allowed, len(tried.seen) + self.polish)
+        return pareto_front([Solution(*seen) for seen in tried.seen.items()])
 
     def _forage(
         self, tried: "_Tried", appeal: Floats, size: int, random: np.random.Generator
-    ) -> list[Solution]:
+    ) -> None:
         steps = 1 if self.equivalent_paths else size
         trails = np.full((1, steps, len(appeal)), self.tau0)
         archive: list[Solution] = []
@@ -78,7 +79,6 @@ class Colony:
             archive = pareto_front([*archive, *map(tried.solution, walks)])
             trails = (1 - self.rho) * trails + self._deposit(archive, steps, len(appeal))
             trails = np.maximum(trails, 1e-3 * self.tau0)
-        return archive
 
     def _deposit(self, archive: Sequence[Solution], steps: int, items: int) -> Floats:
         laid = np.zeros((len(archive[0].objectives), steps, items))
@@ -89,10 +89,12 @@ class Colony:
 
 def pareto_front(solutions: Sequence[Solution]) -> list[Solution]:
     """Those that no other equals or beats in every objective and in size; of ties, the first."""
-    front: list[Solution] = []
-    for solution in sorted(solutions, key=lambda s: (len(s.path), [-x for x in s.objectives])):
-        if not any(all(map(float.__ge__, kept.objectives, solution.objectives)) for kept in front):
-            front.append(solution)
+    points = np.array([(-len(path), *objectives) for path, objectives in solutions])
+    left = np.lexsort(-points.T[::-1]) if solutions else np.empty(0, int)
+    front = []
+    while len(left):
+        front.append(solutions[left[0]])
+        left = left[(points[left] > points[left[0]]).any(axis=1)]
     return front
 
 
@@ -119,21 +121,19 @@ def _walk(log_weights: Floats, size: int, random: np.random.Generator) -> tuple[
     return tuple(path)
 
 
-def _polished(
-    front: list[Solution], tried: _Tried, items: list[int], sizes: list[int], budget: int
-) -> list[Solution]:
-    """Pareto local search: try the neighbours of each subset on the front, until none is new."""
-    visited: set[frozenset[int]] = set()
-    while fresh := [s for s in front if frozenset(s.path) not in visited]:
-        visited.add(frozenset(fresh[0].path))
-        found: list[Solution] = []
-        for path in _neighbours(fresh[0].path, items):
-            if len(tried.seen) >= budget:
-                return pareto_front([*front, *found])
-            if len(path) in sizes:
-                found.append(tried.solution(path))
-        front = pareto_front([*front, *found])
-    return front
+def _polish(tried: _Tried, items: list[int], sizes: list[int], budget: int) -> None:
+    """Pareto local search: try the neighbours of the best subsets whose neighbours are untried."""
+    visited: set[tuple[int, ...]] = set()
+    while len(tried.seen) < budget:
+        layer = pareto_front(
+            [Solution(*seen) for seen in tried.seen.items() if seen[0] not in visited]
+        )
+        if not layer:
+            return
+        visited.update(solution.path for solution in layer)
+        for path in (path for solution in layer for path in _neighbours(solution.path, items)):
+            if len(path) in sizes and len(tried.seen) < budget:
+                tried.solution(path)
 
 
 def _neighbours(path: tuple[int, ...], items: list[int]) -> Iterator[tuple[int, ...]]:

@@ -56,7 +56,7 @@ class Boosting:
         seed: int = 0,
     ) -> Boosted:
         """Learn a label from 0 to 1 for each row, or corrections to the log odds `offset`."""
-        values, (count, width) = np.ascontiguousarray(values, np.float32), values.shape
+        values, (count, width) = np.asfortranarray(values, np.float32), values.shape
         weights = np.ones(count) if weights is None else weights
         odds = (weights @ labels + 0.5) / (weights @ (1.0 - labels) + 0.5)
         bias = float(np.log(odds)) if offset is None else 0.0

@@ -11,7 +11,7 @@ from onefold.toolkit.arrays import Flags, Floats, Ints, offsets_of
 from onefold.toolkit.checks import require, require_array
 from onefold.toolkit.kernel import kernel
 
-_BLOCK = 512
+_BLOCK = 8192
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ class Trees(Stored):
         return Trees(self.width, self.roots[self.roots < nodes], *arrays)
 
     def total(self, values: Floats) -> Floats:
-        """The sum of the trees' answers for each row."""
+        """The sum of the trees' answers for each row. Column-major values need no copy."""
         require(values.shape[1:] == (self.width,), "the trees were grown on other columns")
         totals = np.zeros(len(values))
-        _descend(*_arrays(self), np.ascontiguousarray(values, np.float32), totals)
+        _descend(*_arrays(self), np.ascontiguousarray(values.T, np.float32), totals)
         return totals
 
     def validate(self) -> None:
@@ -76,6 +76,21 @@ def _arrays(trees: Trees) -> tuple[Ints, Ints, Ints, Floats, Flags, Floats]:
 
 
 @kernel
+def _part(column: Floats, cut: float, unknown_high: bool, rows: Ints, parted: Ints) -> int:
+    """Write the low rows from the front and the high ones from the back, and count the low.
+
+    No step is a branch to mispredict. Indices are unsigned so that numba adds no test of sign.
+    """
+    one, low, high = np.uint64(1), np.uint64(0), np.uint64(len(rows) - 1)
+    for row in rows:
+        x = column[row]
+        is_high = np.uint64(not x <= cut if unknown_high else x > cut)
+        parted[low] = parted[high] = row
+        low, high = low + one - is_high, high - is_high
+    return np.int64(low)  # type: ignore[return-value]
+
+
+@kernel
 def _descend(
     roots: Ints,
     child: Ints,
@@ -83,31 +98,42 @@ def _descend(
     threshold: Floats,
     unknown_high: Flags,
     value: Floats,
-    values: Floats,
+    columns: Floats,
     totals: Floats,
 ) -> None:
-    """Move a block of rows down each tree a level at a time, in O(rows * trees * depth).
+    """Pour a block of rows through each tree, a node at a time, in O(rows * trees * depth).
 
-    The steps of different rows overlap in the processor, and none is a branch to mispredict.
-    Indices are unsigned so that numba adds no test for negative ones.
+    A node's rows are one range of a buffer, and its children's are that range of the other.
     """
-    rows, nodes = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
-    answers = np.empty(_BLOCK, np.float32)
-    for start in range(0, len(values), _BLOCK):
-        block, sums = values[start : start + _BLOCK], totals[start : start + _BLOCK]
+    buffers = np.empty((2, _BLOCK), np.uint16)
+    # Waiting nodes have disjoint rows, so there are never more of them than rows.
+    waiting = np.empty((_BLOCK + 1, 4), np.int64)
+    for first in range(0, len(totals), _BLOCK):
+        sums = totals[first : first + _BLOCK]
         for root in roots:
-            for row in range(len(block)):
-                rows[row], nodes[row], answers[row] = row, root, value[root]
-            moving = np.uint64(len(block) if child[root] else 0)
-            while moving:
-                still = np.uint64(0)
-                for place in range(moving):
-                    row, node = rows[place], nodes[place]
-                    x = block[row, np.uint32(feature[node])]
-                    high = (x > threshold[node]) | ((x != x) & unknown_high[node])
-                    node = np.uint32(child[node] + high)
-                    rows[still], nodes[still], answers[row] = row, node, value[node]
-                    still += np.uint64(child[node] != 0)
-                moving = still
-            for row in range(len(block)):
-                sums[row] += answers[row]
+            for row in range(len(sums)):
+                buffers[0, row] = row
+            count = _push(waiting, 0, np.int64(root), 0, len(sums), 0)
+            while count:
+                count -= 1
+                node, start, end = waiting[count, 0], waiting[count, 1], waiting[count, 2]
+                side = waiting[count, 3]
+                rows, low, answer = buffers[side, start:end], np.int64(child[node]), value[node]
+                if low:
+                    column, parted = columns[feature[node], first:], buffers[1 - side, start:end]
+                    middle = start + _part(
+                        column, threshold[node], unknown_high[node], rows, parted
+                    )
+                    count = _push(waiting, count, low, start, middle, 1 - side)
+                    count = _push(waiting, count, low + 1, middle, end, 1 - side)
+                elif answer:
+                    for row in rows:
+                        sums[row] += answer
+
+
+@kernel
+def _push(waiting: Ints, count: int, node: int, start: int, end: int, side: int) -> int:
+    """Put a node on the stack, unless no row reaches it."""
+    waiting[count, 0], waiting[count, 1] = node, start
+    waiting[count, 2], waiting[count, 3] = end, side
+    return count + (start < end)

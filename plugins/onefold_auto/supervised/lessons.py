@@ -114,7 +114,7 @@ class _Lessons:
 
 
 def _inputs(values: Floats, odds: Floats) -> Floats:
-    inputs = np.empty((len(values), values.shape[1] + 1), np.float32)
+    inputs = np.empty((len(values), values.shape[1] + 1), np.float32, order="F")
     inputs[:, :-1], inputs[:, -1] = values, _tempered(odds)
     return inputs
 
