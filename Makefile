@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# The tests need no GPU: point pip at a CPU build of this release to spare a large download.
+TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
 .PHONY: demo serve test lint lint-deploy
@@ -39,7 +41,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[dev,neural]"
 	touch $@
 
 # The linters pin libraries that Onefold also uses, so they live apart.

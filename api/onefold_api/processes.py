@@ -8,8 +8,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from signal import SIGQUIT, SIGTERM
 from typing import Any
 
 from celery.platforms import set_pdeathsig
@@ -22,10 +24,15 @@ _RESTART_PAUSE_SECONDS = 2
 
 
 class Program:
-    """Runs in a session of its own, so that Ctrl-C does not stop Redis before its workers."""
+    """Runs in a session of its own, so that Ctrl-C does not stop Redis before its workers.
 
-    def __init__(self, name: str, command: Sequence[str], grace: float, **options: Any) -> None:
-        self.name, self._grace = name, grace
+    `stops` are the signals that stop it, in turn, each with the seconds that it is given.
+    """
+
+    def __init__(
+        self, name: str, command: Sequence[str], stops: Mapping[int, float], **options: Any
+    ) -> None:
+        self.name, self._stops = name, stops
         self._start = partial(
             subprocess.Popen,
             command,
@@ -39,12 +46,12 @@ class Program:
         self._process, self._started = self._start(), time.monotonic()
 
     def stop(self) -> None:
-        """A second Ctrl-C cuts the grace short."""
-        self._process.terminate()
-        try:
-            self._process.wait(self._grace)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
-            self.kill()
+        """Another Ctrl-C moves on to the next signal."""
+        for number, seconds in self._stops.items():
+            self._process.send_signal(number)
+            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+                self._process.wait(seconds)
+        self.kill()
 
     def kill(self) -> None:
         self._process.kill()
@@ -74,12 +81,16 @@ def private_redis(folder: Path, port: int, password: str, **options: Any) -> Pro
         "logfile": "redis.log",
     }
     write_private(folder / "redis.conf", "".join(f"{k} {v}\n" for k, v in settings.items()))
-    return Program("Redis", [_redis_program(), "./redis.conf"], grace=60, cwd=folder, **options)
+    return Program(
+        "Redis", [_redis_program(), "./redis.conf"], {SIGTERM: 60}, cwd=folder, **options
+    )
 
 
 def worker(arguments: Sequence[str], variables: Mapping[str, str]) -> Program:
     command = [sys.executable, "-P", "-c", "from onefold.cli.main import main; main()", "worker"]
-    return Program("The worker", [*command, *arguments], grace=30, env=os.environ | variables)
+    # On SIGQUIT a worker drops what it is doing, and puts it back in the queue.
+    stops: dict[int, float] = {SIGTERM: 30, SIGQUIT: 10}
+    return Program("The worker", [*command, *arguments], stops, env=os.environ | variables)
 
 
 def free_port() -> int:

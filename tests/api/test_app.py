@@ -10,7 +10,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from onefold_api.app import create_app
 from onefold_api.processes import free_port
 from onefold_workers import Client
-from onefold_workers.settings import Limits
 
 TOKEN = "a-token-for-the-tests"
 SPEC = {"job": "dedupe", "inputs": ["people.csv"]}
@@ -69,7 +68,7 @@ def test_a_bad_spec_gets_one_line(http, body, status, reason):
 
 
 def test_keys_and_the_depth_limit(http, empty):
-    empty.client.ledger.publish_limits(Limits(max_jobs=1))
+    empty.client.ledger.set_limits(max_jobs=1)
     key = {"Idempotency-Key": "monday"}
     first, again = (http.post("/jobs", json=SPEC, headers=key) for _ in "ab")
     assert (first.status_code, again.json()["id"]) == (202, first.json()["id"])

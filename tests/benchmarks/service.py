@@ -16,6 +16,7 @@ from statistics import median
 import polars as pl
 
 import onefold
+from onefold.pipeline.local import usable_cores
 from onefold_workers.settings import WorkerSettings
 from tests.workers.chaos import run_through_faults
 from tests.workers.cluster import Cluster, probe_job, until
@@ -40,16 +41,18 @@ def run_batch(cluster, spec, count):
 def overhead(folder, table, runs=60):
     """From submitting to knowing of the result, against the same job in this process."""
     with Cluster(folder) as cluster:
-        cluster.start()
-        spec, pairs = dedupe(cluster, table), []
-        for _ in range(runs + 3):
-            local, _ = timed(lambda: onefold.dedupe(table, output=folder / "out.csv", threads=1))
-            queued, _ = timed(lambda: cluster.run(spec).check())
-            pairs.append((local * 1000, queued * 1000))
-    local, queued = (median(side) for side in zip(*pairs[3:], strict=True))
+        [worker] = cluster.start(1, f"--threads={usable_cores()}")
+        spec, here, queued = dedupe(cluster, table), [], []
+        for _ in range(runs):
+            here.append(timed(lambda: onefold.dedupe(table, output=folder / "out.csv"))[0])
+            queued.append(timed(lambda: cluster.run(spec).check())[0])
+        until(lambda: len(worker.events("ran")) == runs)
+        inside = [event["seconds"] for event in worker.events("ran")]
+    outside = median(whole - work for whole, work in zip(queued, inside, strict=True))
     print(
-        f"median of {runs}: {local:.1f} ms here, {queued:.1f} ms queued: {queued - local:+.1f} ms"
+        f"medians of {runs}: {median(here) * 1000:.1f} ms here, {median(queued) * 1000:.1f} queued"
     )
+    print(f"of a queued job, {outside * 1000:.1f} ms lie outside its steps")
 
 
 def in_turns(folder, warm_up, measure, rounds):
@@ -69,12 +72,12 @@ def in_turns(folder, warm_up, measure, rounds):
     print(f"speed-up of the medians: {median(times[1]) / median(times[2]):.2f}")
 
 
-def batch(folder, table, jobs=100):
+def batch(folder, table, jobs=60):
     def measure(cluster):
         spec = dedupe(cluster, table)
         return timed(lambda: run_batch(cluster, spec, jobs))[0]
 
-    in_turns(folder, lambda cluster: run_batch(cluster, dedupe(cluster, table), 20), measure, 3)
+    in_turns(folder, lambda cluster: run_batch(cluster, dedupe(cluster, table), 8), measure, 3)
 
 
 def large(folder, table):

@@ -10,7 +10,6 @@ from onefold_workers.errors import (
     TooLargeError,
     UnavailableError,
 )
-from onefold_workers.settings import Limits
 
 SPEC = {"job": "dedupe", "inputs": ["people.csv"]}
 
@@ -25,7 +24,8 @@ def test_a_key_stands_for_one_job(empty):
 
 def test_a_full_queue_refuses_new_jobs_but_knows_old_keys(empty):
     client = empty.client
-    client.ledger.publish_limits(Limits(max_jobs=2))
+    client.ledger.set_limits(max_jobs=2)
+    client.ledger.set_limits(max_jobs=None, retention=60)
     first, second = client.submit(SPEC, "first"), client.submit(SPEC)
     with pytest.raises(QueueFullError, match="limit of 2"):
         client.submit(SPEC)

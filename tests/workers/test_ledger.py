@@ -31,12 +31,12 @@ def test_a_repeated_message_finds_nothing_to_claim(ledger, job):
     assert claim(ledger, job) is None
 
 
-def test_only_the_owner_finishes_and_only_once(empty, ledger, job):
+def test_only_the_owner_finishes_and_repeating_it_publishes_nothing(empty, ledger, job):
     lost = claim(ledger, job).lease
     ledger.release(lost, "it froze")
     owned = claim(ledger, job).lease
     outcomes = [ledger.finish(lease, "done", "{}") for lease in (lost, owned, owned, lost)]
-    assert outcomes == [False, True, False, False]
+    assert outcomes == [False, True, True, False]
     assert [event["job"] for event in empty.published()] == [job]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from onefold_workers.errors import NotFoundError
 from onefold_workers.queue import keys
-from onefold_workers.settings import Limits, WorkerSettings
+from onefold_workers.settings import WorkerSettings
 from onefold_workers.worker.desk import Desk
 from onefold_workers.worker.retention import sweep
 
@@ -15,7 +15,7 @@ def expire(empty, tmp_path):
     desk = Desk(WorkerSettings(empty.url, empty.store), None, None, tmp_path)
 
     def sweep_all():
-        desk.ledger.publish_limits(Limits(retention=0.001))
+        desk.ledger.set_limits(retention=0.001)
         time.sleep(0.01)
         sweep(desk)
 

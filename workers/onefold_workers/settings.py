@@ -12,7 +12,7 @@ ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Limits:
-    """The limits of the whole queue. Workers publish them, and every client obeys them."""
+    """The limits of the whole queue. Redis keeps those that a worker was last given."""
 
     max_jobs: int = 10_000
     time_limit: float = 6 * HOUR
@@ -31,4 +31,3 @@ class WorkerSettings:
     max_input: float = 10_000
     allow_url: tuple[str, ...] = ()
     allow_model: tuple[str, ...] = ()
-    limits: Limits = Limits()

@@ -19,7 +19,9 @@ def queue_option(required: bool = True) -> click.Option:
 
 
 def _option(name: str, metavar: str, text: str, kind: Any = None) -> click.Option:
-    default = getattr(WorkerSettings if hasattr(WorkerSettings, name) else Limits, name)
+    default = getattr(WorkerSettings, name, None)
+    if hasattr(Limits, name):
+        text += f" The queue keeps it; at first it is {getattr(Limits, name):g}."
     return click.Option(
         [f"--{name.replace('_', '-')}"],
         metavar=metavar,

@@ -26,6 +26,6 @@ def worker(concurrency: int | None, threads: int | None, **given: Any) -> None:
 
     concurrency = concurrency or max(usable_cores() // (threads or 1), 1)
     threads = threads or max(usable_cores() // concurrency, 1)
-    limits = Limits(**{field.name: given.pop(field.name) for field in fields(Limits)})
-    settings = WorkerSettings(concurrency=concurrency, threads=threads, limits=limits, **given)
-    sys.exit(run_worker(settings))
+    limits = {field.name: given.pop(field.name) for field in fields(Limits)}
+    settings = WorkerSettings(concurrency=concurrency, threads=threads, **given)
+    sys.exit(run_worker(settings, **limits))

@@ -153,8 +153,11 @@ function op.hand_in()
 end
 
 function op.finish()
+  -- A holder whose first reply was lost must not conclude that its files are unwanted.
+  if get('finisher') == a.holder then return 1 end
   charge()
   if not surrender() then return false end
+  set('finisher', a.holder)
   close(a.state, a.outcome)
   return 1
 end

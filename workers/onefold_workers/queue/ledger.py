@@ -3,7 +3,6 @@
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -115,10 +114,12 @@ class Ledger:
         return [{name: value for name, value in row if value is not None} for row in pairs]
 
     def limits(self) -> Limits:
-        return Limits(**json.loads(self.redis.get(keys.LIMITS) or "{}"))
+        return Limits(**{k: json.loads(v) for k, v in self.redis.hgetall(keys.LIMITS).items()})
 
-    def publish_limits(self, limits: Limits) -> None:
-        self.redis.set(keys.LIMITS, json.dumps(asdict(limits)))
+    def set_limits(self, **limits: float | None) -> None:
+        """A limit that is not given stays, so that a worker's defaults never shorten retention."""
+        if given := {name: value for name, value in limits.items() if value is not None}:
+            self.redis.hset(keys.LIMITS, mapping=given)
 
     def _as_holder(self, operation: str, lease: Lease, **details: object) -> Any:
         details |= {"holder": lease.holder, "lease": self._lease_seconds}

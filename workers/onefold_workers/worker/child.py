@@ -1,12 +1,15 @@
 """The Celery task, and the set-up of each process that runs it."""
 
+import logging
+import os
+import signal
 from functools import cache
 
 from celery import current_app, shared_task, signals
 
 from onefold.files.limits import limited
 from onefold.toolkit.pretrained import allow_only
-from onefold_workers.logs import log_as_json
+from onefold_workers.logs import describe, log, log_as_json
 from onefold_workers.queue.broker import TASK
 from onefold_workers.settings import DAY, MEGABYTE
 from onefold_workers.worker.desk import Desk
@@ -24,9 +27,16 @@ def _desk() -> Desk:
 
 def _work(job: str) -> None:
     desk = _desk()
+    # Celery's handler would raise SystemExit inside the job, and a stop would look like its fault.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     allow_only(desk.settings.allow_model)
-    with limited(rows=desk.settings.max_rows, size=int(desk.settings.max_input * MEGABYTE)):
-        Shift(desk, job).work()
+    try:
+        with limited(rows=desk.settings.max_rows, size=int(desk.settings.max_input * MEGABYTE)):
+            Shift(desk, job).work()
+    except Exception as error:
+        # The claim could not be settled, and its lease lasts for as long as this process.
+        log("giving up this process", logging.ERROR, job=job, **describe(error))
+        os._exit(1)
 
 
 shared_task(name=TASK)(_work)

@@ -30,7 +30,7 @@ from onefold_workers.worker.retention import sweep
 _THREAD_POOLS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-def run_worker(settings: WorkerSettings) -> int:
+def run_worker(settings: WorkerSettings, **limits: float | None) -> int:
     """Work until a signal says to stop. Returns the exit status."""
     log_as_json()
     # Libraries size their pools when a child imports them.
@@ -47,9 +47,9 @@ def run_worker(settings: WorkerSettings) -> int:
         desk = Desk(settings, worker, profile, Path(scratch))
         desk.store.check()
         with reaching():
-            desk.ledger.publish_limits(settings.limits)
+            desk.ledger.set_limits(**limits)
             _check_durability(desk.ledger.redis)
-        celery = _celery_worker(desk)
+            celery = _celery_worker(desk)
         _serve(celery, desk, Keeper(desk, partial(_children, celery)))
     return int(celery.exitcode or 0)
 
@@ -97,7 +97,7 @@ def _celery_worker(desk: Desk) -> Any:
         # Until Celery accepts that a child has died, its slot takes no new work.
         worker_lost_wait=0.5,
         # The keeper enforces time limits. This stops a child that hangs after losing its lease.
-        task_time_limit=settings.limits.time_limit + 60,
+        task_time_limit=desk.ledger.limits().time_limit + 60,
     )
     app.set_current()
     return app.Worker(

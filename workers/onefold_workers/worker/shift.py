@@ -105,7 +105,9 @@ class Shift:
         settings = self._desk.settings
         check_paths(spec)
         check_urls(spec, settings.allow_url)
-        files = [file for key in stored_keys(spec) for file in files_in(self._store.local(key))]
+        # In order, so that a folder is fetched before any file inside it.
+        paths = [self._store.local(key) for key in sorted(stored_keys(spec))]
+        files = [file for path in paths for file in files_in(path)]
         size = sum(file.stat().st_size for file in files)
         remote = any(map(is_remote, spec.inputs))
         self._large = remote or size > settings.split_above * MEGABYTE
