@@ -43,6 +43,9 @@ class JobSpec(BaseModel):
     labels: Annotated[str | None, READS] = Field(
         None, description="Known answers: id,entity or left_id,right_id,match."
     )
+    decisions: Annotated[str | None, READS] = Field(
+        None, description="Answers that always hold: left_id,right_id,match."
+    )
     pairs: Annotated[str | None, READS] = Field(None, description="For links: score just these.")
     anchors: Annotated[str | None, READS] = Field(None, description="For align: known pairs.")
     top: int | None = Field(None, ge=1, le=100, description="For align: candidates per object.")

@@ -32,6 +32,9 @@ _PARTICULAR = {
         "one-to-one, one-to-many, many-to-one or many-to-many. Inferred unless given.",
     ),
     "labels": _option("--labels", "FILE", "Known answers: id,entity or left_id,right_id,match."),
+    "decisions": _option(
+        "--decisions", "FILE", "Answers that always hold: left_id,right_id,match."
+    ),
     "pairs": _option("--pairs", "FILE", "Score just these left_id,right_id pairs."),
     "anchors": _option("--anchors", "FILE", "The known left_id,right_id pairs."),
     "top": _option("--top", "K", "List K ranked candidates for each left object.", type=int),

@@ -11,8 +11,10 @@ from onefold.errors import SpecError
 from onefold.files.table import Table, load_together
 from onefold.pairwise import shards
 from onefold.pairwise.explanation import Explanation, explain_rows
-from onefold.pairwise.job import (
-    PairJob,
+from onefold.pairwise.job import PairJob
+from onefold.pairwise.work import (
+    decisions_of,
+    inputs_of,
     record_of_row,
     records_of,
     scored_of,
@@ -49,11 +51,26 @@ class Dedupe(PairJob):
         paths = self.spec.inputs
         return [load_together([self.source(path) for path in paths], paths, self.spec.id)]
 
-    def clean_sources(self, done: Done) -> Ints | None:
+    def clean_sources(self, table: Table) -> Ints | None:
         if not self.spec.clean:
             return None
         bits = [1 << i if i + 1 in self.spec.clean else 0 for i in range(len(self.spec.inputs))]
-        sources: Ints = np.array(bits)[done["read"][0].tables[0].source_of_row.to_numpy()]
+        sources: Ints = np.array(bits)[table.source_of_row.to_numpy()]
+        return sources
+
+    def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
+        source = tables[0].source_of_row.to_numpy() + 1
+        return [
+            (np.flatnonzero(source == number), f"input {number} is said to be free of duplicates")
+            for number in self.spec.clean
+        ]
+
+    def _sources(self, done: Done) -> Ints | None:
+        """The bits of `clean_sources`, for each record."""
+        if (bits := self.clean_sources(inputs_of(done).tables[0])) is None:
+            return None
+        sources = np.zeros(len(records_of(done)), np.int64)
+        np.bitwise_or.at(sources, record_of_row(done), bits)
         return sources
 
     def steps(self) -> Sequence[Step]:
@@ -75,16 +92,18 @@ class Dedupe(PairJob):
         """The records that one shard decides, their clusters, and the stage for its report."""
         scored, size = done["group"][0][part], len(records_of(done))
         evidence, clusterer = self.evidence(done, scored), self.plan.new("clusterer")
-        if (bits := self.clean_sources(done)) is not None:
-            evidence = replace(evidence, sources=(sources := np.zeros(size, np.int64)))
-            np.bitwise_or.at(sources, record_of_row(done), bits)
-        found = clusterer.cluster(evidence)
+        found = clusterer.cluster(replace(evidence, sources=self._sources(done)))
         decided = scored.pairs.records(size) if clusterer.by_component else np.arange(size)
         return decided, Clusters(found.labels[decided], found.confidence[decided]), clusterer
 
     def result(self, done: Done) -> Result:
         table: Table = done["read"][0].tables[0]
-        clusters = _for_rows(done, _gathered(done))
+        clusters = _gathered(done)
+        if decisions := decisions_of(done):
+            from onefold.lasting.enforce import enforced  # scipy is slow to import
+
+            clusters = enforced(clusters, decisions, scored_of(done), self._sources(done))
+        clusters = _for_rows(done, clusters)
         numbers = _numbered(clusters.labels, done["group"][1])
         sizes = np.bincount(numbers)
         counts = {
@@ -140,6 +159,8 @@ def _for_rows(done: Done, clusters: Clusters) -> Clusters:
     confidence = clusters.confidence.astype(np.float64)
     confidence[repeated] = np.minimum(confidence[repeated], np.maximum(itself, 1 - itself))
     labels = clusters.labels[record].astype(np.int64)
-    apart = np.flatnonzero(np.isin(record, repeated[itself < 0.5]))
-    labels[apart] = len(records) + np.arange(len(apart))
+    apart = np.isin(record, repeated[itself < 0.5])
+    if decisions := inputs_of(done).decisions:
+        apart &= decisions.group < 0
+    labels[apart] = len(records) + np.arange(apart.sum())
     return Clusters(labels, confidence[record])

@@ -9,13 +9,17 @@ import polars as pl
 from onefold.errors import InputError
 from onefold.files.labels import read_pairs
 from onefold.files.table import Table, load_table
+from onefold.lasting.decisions import Decisions
 from onefold.pairwise import known
 from onefold.pairwise.explanation import Explanation, explain_rows
 from onefold.pairwise.job import (
     FLOOR,
     SHARD_PAIRS,
     PairJob,
-    labels_of,
+)
+from onefold.pairwise.work import (
+    inputs_of,
+    known_of,
     record_of_row,
     records_of,
     scored_of,
@@ -46,6 +50,13 @@ class Link(PairJob):
     def tables(self) -> list[Table]:
         return [load_table(self.source(path), path, self.spec.id) for path in self.spec.inputs]
 
+    def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
+        split, size = len(tables[0].frame), sum(len(table.frame) for table in tables)
+        sides = zip(
+            np.split(np.arange(size), [split]), single_partners(self.spec.cardinality), strict=True
+        )
+        return [(rows, f"the links are {self.spec.cardinality}") for rows, one in sides if one]
+
     def steps(self) -> Sequence[Step]:
         if self.spec.pairs is None:
             return super().steps()
@@ -73,6 +84,8 @@ class Link(PairJob):
         )
         links = clusterer.link(evidence)
         rows = _asked_rows(done, links) if self.spec.pairs else self._linked_rows(done, links)
+        if decisions := inputs_of(done).decisions:
+            rows = self._obeying(rows, decisions, len(left.frame))
         linked = rows.filter(match=1) if self.spec.pairs else rows
         frame = pl.DataFrame(
             [
@@ -97,6 +110,31 @@ class Link(PairJob):
             return explain_rows(done, one, other, len(linked.filter(left=one, right=other)) > 0)
 
         return Result(frame, self.summary(done, counts, clusterer), explain, self.files(done))
+
+    def _obeying(self, rows: pl.DataFrame, decisions: Decisions, split: int) -> pl.DataFrame:
+        """Every decided link, and none that was refused or that a decided one crowds out."""
+        named = pl.DataFrame({"group": decisions.group}).with_row_index("row")
+        named = named.filter(pl.col("group") >= 0)
+        lefts = named.filter(pl.col("row") < split).select("group", left="row")
+        rights = named.filter(pl.col("row") >= split).select("group", right=pl.col("row") - split)
+        ends = [rows[side].to_numpy() for side in ("left", "right")]
+        answers = decisions.of(Pairs.of(ends[0], ends[1] + split))
+        free, partners = answers < 0, ((rights, lefts, 1), (lefts, rights, 0))
+        for single, (own, other, end) in zip(
+            single_partners(self.spec.cardinality), partners, strict=True
+        ):
+            if single:
+                free &= ~np.isin(ends[end], own.join(other, "group", "semi").to_series(1))
+        if self.spec.pairs:
+            return rows.with_columns(
+                match=rows["match"].zip_with(pl.Series(free), pl.Series(answers == 1).cast(pl.Int8))
+            )
+        sizes = (
+            np.bincount(s["group"], minlength=decisions.group.max() + 1) for s in (lefts, rights)
+        )
+        _check_size(int(np.dot(*sizes)), len(decisions.group))
+        decided = lefts.join(rights, "group").select("left", "right", probability=1.0)
+        return pl.concat([rows.filter(free).select(decided.columns), decided]).sort("left", "right")
 
     def _read_asked(self, done: Done, part: int) -> tuple[Ints, Ints]:
         path = str(self.spec.pairs)
@@ -126,7 +164,7 @@ class Link(PairJob):
 def _score_asked(done: Done, part: int) -> ScoredPairs:
     record, start = record_of_row(done), part * SHARD_PAIRS
     pairs = Pairs.of(*(record[rows[start : start + SHARD_PAIRS]] for rows in done["read pairs"][0]))
-    return known.scored(scorer_of(done), records_of(done), labels_of(done), pairs)
+    return known.scored(scorer_of(done), records_of(done), known_of(done), pairs)
 
 
 def _asked_rows(done: Done, links: ScoredPairs) -> pl.DataFrame:

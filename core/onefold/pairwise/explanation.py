@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from onefold.files.table import Table
-from onefold.pairwise.job import Inputs, record_of_row, records_of, scorer_of
+from onefold.pairwise.inputs import Inputs
+from onefold.pairwise.work import record_of_row, records_of, scorer_of
 from onefold.pipeline.job import Done
 from onefold.plugin.data import Pairs
 from onefold.records.profile import cells
@@ -57,9 +58,14 @@ def explain_rows(done: Done, one_row: int, other_row: int, matched: bool) -> Exp
         weight = None if weights is None else float(weights[0, columns].sum())
         one, other = shown.get(topic, (None, None))
         fields.append(FieldEvidence(topic, one, other, None if np.isnan(first) else first, weight))
-    compared = any(pair.packed()[0] in found.packed() for found in done["search"])
+    compared = any(_holds(found, pair) for found in done["search"])
     probability = float(scorer.matcher.predict(features)[0])
     return Explanation(matched, probability, compared or pair.left[0] == pair.right[0], (*fields,))
+
+
+def _holds(ordered: Pairs, pair: Pairs) -> bool:
+    start, stop = (np.searchsorted(ordered.left, pair.left[0], side) for side in ("left", "right"))
+    return pair.right[0] in ordered.right[start:stop]
 
 
 def _cell(table: Table, columns: Sequence[str], row: int) -> str | None:

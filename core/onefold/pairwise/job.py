@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,18 +9,21 @@ import polars as pl
 
 from onefold.errors import InputError, SpecError
 from onefold.files.labels import Labels, read_labels
-from onefold.files.model import Model, save_model
+from onefold.files.model import save_model
 from onefold.files.table import Table
+from onefold.lasting.decisions import Decisions, read_decisions
 from onefold.pairwise import known, saved, shards
+from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.scorer import Scorer, fit_scorer
+from onefold.pairwise.work import inputs_of, known_of, records_of, scored_of, scorer_of
+from onefold.pairwise.work import record_of_row as record_of_row
 from onefold.pipeline.job import Done, Job, Step
 from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
 from onefold.plugin.fields import Field
 from onefold.plugin.stages import Stage
-from onefold.plugin.state import Stored
 from onefold.records.assemble import assemble
 from onefold.records.encode import encode
-from onefold.records.profile import Reading, cells, columns_named, field_types, profile
+from onefold.records.profile import cells, field_types, profile
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Ints
 
@@ -31,17 +33,6 @@ TRAINING_PAIRS = 500_000
 # A pair less likely than this is not passed to the clusterer.
 FLOOR = 0.01
 _DOUBTFUL = "Many pairs are in doubt: check the rows of low confidence, or give some --labels."
-
-
-@dataclass(frozen=True)
-class Inputs(Stored):
-    """`readings` are the fields that count as evidence, and `columns` tells the user of all."""
-
-    tables: list[Table]
-    readings: list[Reading]
-    columns: dict[str, str]
-    labels: Labels | None = None
-    model: Model | None = None
 
 
 class PairJob(Job):
@@ -57,12 +48,17 @@ class PairJob(Job):
     def tables(self) -> list[Table]:
         """Read one table to dedupe, or two to link."""
 
-    def clean_sources(self, done: Done) -> Ints | None:
+    def clean_sources(self, table: Table) -> Ints | None:
         """A bit for each row of an input that is declared free of duplicates, if any is."""
         return None
 
+    @abstractmethod
+    def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
+        """Sets of rows of which the spec says that no two are one entity, each with the reason."""
+
     def given(self) -> set[str]:
-        return {"fields", "labels"} if self.spec.labels or self.spec.model else {"fields"}
+        taught = self.spec.labels or self.spec.decisions or self.spec.model
+        return {"fields", "labels"} if taught else {"fields"}
 
     def steps(self) -> Sequence[Step]:
         return (
@@ -77,7 +73,7 @@ class PairJob(Job):
 
     def evidence(self, done: Done, scored: ScoredPairs) -> Evidence:
         records, scorer = records_of(done), scorer_of(done)
-        judge = partial(known.judged, scorer, records, labels_of(done))
+        judge = partial(known.judged, scorer, records, known_of(done))
         return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
 
     def summary(self, done: Done, counts: dict[str, Any], clusterer: Stage) -> dict[str, Any]:
@@ -86,7 +82,7 @@ class PairJob(Job):
         doubtful, likely = int(((scored > 0.1) & (scored < 0.9)).sum()), int((scored >= 0.9).sum())
         stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
         reports = {kind: stage.report() for kind, stage in stages.items() if stage}
-        notes = [note for table in done["read"][0].tables for note in table.notes]
+        notes = inputs_of(done).notes()
         notes += [note for report in reports.values() for note in report.pop("notes", ())]
         if doubtful > max(likely / 2, 10):
             notes.append(_DOUBTFUL)
@@ -114,9 +110,19 @@ class PairJob(Job):
             names = " and ".join(table.name for table in tables)
             common = " in common" if len(tables) > 1 else ""
             raise InputError(f"found no column of evidence{common} in {names}")
-        return Inputs(
-            tables, useful, _described(tables, readings, spec), self._labels(tables), model
-        )
+        columns = described(tables, readings, spec)
+        return Inputs(tables, useful, columns, self._labels(tables), model, self._decisions(tables))
+
+    def _decisions(self, tables: Sequence[Table]) -> Decisions | None:
+        if (path := self.spec.decisions) is None:
+            return None
+        decisions = read_decisions(self.source(path), path, tables, self.rivals(tables))
+        matcher = self.plan.new("matcher")
+        if "labels" in matcher.needs and not (self.spec.labels or self.spec.model):
+            wanted = {0} if matcher.one_class else {0, 1}
+            if not wanted <= set(decisions.of(decisions.pairs).tolist()):
+                raise InputError("this matcher needs labels, or decisions of both kinds")
+        return decisions
 
     def _labels(self, tables: Sequence[Table]) -> Labels | None:
         if (path := self.spec.labels) is None:
@@ -134,14 +140,16 @@ class PairJob(Job):
         ]
         return encode(reading.name, self.types[reading.type], sides)
 
-    def _index(self, done: Done, part: int) -> tuple[Records, Ints, Labels | None]:
+    def _index(self, done: Done, part: int) -> tuple[Records, Ints, known.Known | None]:
         inputs: Inputs = done["read"][0]
         by_name = {field.name: field for field in done["normalise"]}
         fields = [by_name[reading.name] for reading in inputs.readings]
         sizes = [len(table.frame) for table in inputs.tables]
-        records, numbers = assemble(fields, sizes, self.clean_sources(done))
+        groups = inputs.decisions.group if inputs.decisions else None
+        records, numbers = assemble(fields, sizes, self.clean_sources(inputs.tables[0]), groups)
         labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
-        return records, numbers, labels
+        decisions = inputs.decisions.for_records(numbers) if inputs.decisions else None
+        return records, numbers, known.Known(labels, decisions) if labels or decisions else None
 
     def _prepare(self, done: Done, part: int) -> Stage:
         stage = self.plan.new(("blocker", "featurizer")[part])
@@ -149,7 +157,7 @@ class PairJob(Job):
         return stage  # type: ignore[no-any-return]
 
     def _search(self, done: Done, part: int) -> Pairs:
-        blocker, labels = done["prepare"][0], labels_of(done)
+        blocker, labels = done["prepare"][0], known_of(done)
         if labels and part == blocker.passes():
             return labels.examples()
         found: Pairs = blocker.candidates(records_of(done), part)
@@ -169,7 +177,7 @@ class PairJob(Job):
         cuts = shards.boundaries(passes, TRAINING_PAIRS)
         pairs = shards.shard(passes, cuts, 0)
         sampled = sum(int((found.left < cuts[1]).sum()) for found in passes)
-        if labels := labels_of(done):
+        if labels := known_of(done):
             step = len(passes[-1]) // TRAINING_PAIRS + 1
             pairs = Pairs.joined([pairs, passes[-1][::step]]).distinct()
         featurize = partial(featurizer.compare, records)
@@ -186,51 +194,10 @@ class PairJob(Job):
     def _score(self, done: Done, part: int) -> tuple[ScoredPairs, int]:
         scorer, cuts = done["learn"][0]
         pairs = shards.shard(done["search"], cuts, part)
-        scored = known.scored(scorer, records_of(done), labels_of(done), pairs)
+        scored = known.scored(scorer, records_of(done), known_of(done), pairs)
         return scored[scored.probability >= FLOOR], len(pairs)
-
-
-def records_of(done: Done) -> Records:
-    records: Records = done["index"][0][0]
-    return records
-
-
-def record_of_row(done: Done) -> Ints:
-    """Each row's record, for the rows of the tables in turn."""
-    numbers: Ints = done["index"][0][1]
-    return numbers
-
-
-def labels_of(done: Done) -> Labels | None:
-    """The known answers, between records."""
-    labels: Labels | None = done["index"][0][2]
-    return labels
-
-
-def scorer_of(done: Done) -> Scorer:
-    scorer: Scorer = done["learn"][0][0]
-    return scorer
-
-
-def scored_of(done: Done) -> ScoredPairs:
-    return ScoredPairs.joined([scored for scored, _ in done["score"]])
 
 
 def _searches(done: Done) -> int:
     """The blocker's passes, and a last one that yields the labelled pairs."""
-    return int(done["prepare"][0].passes()) + (labels_of(done) is not None)
-
-
-def _described(
-    tables: Sequence[Table], readings: Sequence[Reading], spec: JobSpec
-) -> dict[str, str]:
-    described = {reading.name: reading.type for reading in readings}
-    ignored = [name for wanted in spec.ignore for name in columns_named(wanted, tables)]
-    for side, table in enumerate(tables):
-        read = {name for reading in readings for name in reading.columns[side]}
-        spare = "empty" if len(tables) == 1 else "empty, or on one side only"
-        spare = "not in the model" if spec.model else spare
-        for name in (name for name in table.frame.columns if name not in read):
-            unused = "ignored" if name in (*ignored, *table.labelling) else spare
-            described[name] = "id" if name == table.id_column else unused
-    return described
+    return int(done["prepare"][0].passes()) + (known_of(done) is not None)

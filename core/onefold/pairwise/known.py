@@ -1,28 +1,54 @@
 """A person's answers stand, whatever the matcher says."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from onefold.files.labels import Labels
+from onefold.lasting.decisions import Decisions
 from onefold.pairwise.scorer import Scorer
 from onefold.plugin.data import Pairs, Records, ScoredPairs
+from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 
 
-def scored(scorer: Scorer, records: Records, labels: Labels | None, pairs: Pairs) -> ScoredPairs:
+@dataclass(frozen=True)
+class Known(Stored):
+    """Labels and decisions between records. Where they disagree, the decision wins."""
+
+    labels: Labels | None
+    decisions: Decisions | None
+
+    def of(self, pairs: Pairs) -> Ints:
+        """1 for a match, 0 for a non-match and -1 where nothing is known."""
+        answers: Ints = np.full(len(pairs), -1, np.int8)
+        for source in filter(None, (self.decisions, self.labels)):
+            answers = np.where(answers < 0, source.of(pairs), answers)
+        return answers
+
+    def examples(self) -> Pairs:
+        """The sorted pairs that are worth learning from."""
+        labelled = [self.labels.examples()] if self.labels else []
+        return Pairs.joined(
+            labelled + ([self.decisions.pairs] if self.decisions else [])
+        ).distinct()
+
+
+def scored(scorer: Scorer, records: Records, known: Known | None, pairs: Pairs) -> ScoredPairs:
     probability = scorer.score(records, pairs)
-    if labels is not None:
-        answers = labels.of(pairs)
+    if known is not None:
+        answers = known.of(pairs)
         probability = np.where(answers < 0, probability, answers)
     return ScoredPairs(pairs, probability)
 
 
 def judged(
-    scorer: Scorer, records: Records, labels: Labels | None, pairs: Pairs, offsets: Ints
+    scorer: Scorer, records: Records, known: Known | None, pairs: Pairs, offsets: Ints
 ) -> Floats:
     """Two groups are apart if any pair between them is, and else together if any pair is."""
     probability = scorer.judge(records, pairs, offsets)
-    if labels is None:
+    if known is None:
         return probability
-    answers = labels.of(pairs)
+    answers = known.of(pairs)
     apart, together = (np.logical_or.reduceat(answers == a, offsets[:-1]) for a in (0, 1))
     return np.select([apart, together], [0.0, 1.0], probability)

@@ -8,17 +8,21 @@ import polars as pl
 
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field
-from onefold.toolkit.arrays import Ints, mix, run_starts
+from onefold.toolkit.arrays import Hashes, Ints, mix, run_starts
 
 _FEWEST_HOLDERS = 5
 
 
 def assemble(
-    fields: Sequence[Field], sizes: Sequence[int], sources: Ints | None = None
+    fields: Sequence[Field],
+    sizes: Sequence[int],
+    sources: Ints | None = None,
+    groups: Ints | None = None,
 ) -> tuple[Records, Ints]:
     """The records, and each row's record. `sizes` counts the rows of each side.
 
-    Identical rows stay apart if they have the same value of `sources`, other than zero.
+    Identical rows stay apart if they have the same value of `sources`, other than zero, or
+    different values of `groups`, other than -1.
     """
     hashes = np.zeros(sum(sizes), np.uint64)
     for field in fields:
@@ -27,6 +31,8 @@ def assemble(
         frame = pl.DataFrame({"content": hashes, "source": sources})
         repeat = frame.select(pl.int_range(pl.len()).over("content", "source")).to_series()
         hashes = mix(hashes, repeat.to_numpy() * (sources != 0))
+    if groups is not None:
+        hashes = _parted(hashes, groups)
     hashes >>= np.uint64(1)
     hashes[sizes[0] :] |= np.uint64(1 << 63)
     order = np.argsort(hashes)
@@ -38,6 +44,16 @@ def assemble(
     fields = [_without_stand_ins(field, fields) for field in fields]
     split = int((rows < sizes[0]).sum()) if len(sizes) == 2 else None
     return Records(len(rows), tuple(fields), split), record_of_row
+
+
+def _parted(hashes: Hashes, groups: Ints) -> Hashes:
+    """Of identical rows, the lowest group keeps the hash, and with it the rows in no group."""
+    rows = np.flatnonzero(groups >= 0)
+    frame = pl.DataFrame({"content": hashes[rows], "group": groups[rows]})
+    later = frame.select(pl.col("group") > pl.col("group").min().over("content")).to_series()
+    rows, parted = rows[later.to_numpy()], hashes.copy()
+    parted[rows] = mix(hashes[rows], groups[rows])
+    return parted
 
 
 def _without_stand_ins(field: Field, fields: Sequence[Field]) -> Field:
