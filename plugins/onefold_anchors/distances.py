@@ -11,6 +11,7 @@ from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.stages import StageOptions
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats
+from onefold.toolkit.checks import require_array
 from onefold.toolkit.points import Points, Scaling, squared_distances, unit_rows
 from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, as_spaces, shared_space
 
@@ -82,6 +83,11 @@ class AnchorDistances(SpaceFeaturizer):
             return Features(_columns(shared.columns, ("left", "right")), np.hstack([left, right]))
         values = np.hstack([np.abs(left - right), left * right])
         return Features(_columns(shared.columns, ("difference", "product")), values)
+
+    def validate(self) -> None:
+        for ruler, means, spreads in zip(self.rulers, self.means, self.spreads, strict=True):
+            require_array(means, np.float32, (len(ruler.anchors),))
+            require_array(spreads, np.float32, means.shape, (1e-7, np.inf))
 
 
 @lru_cache(maxsize=4)

@@ -1,28 +1,27 @@
 """The align job: the pairs of objects, from two collections with no attribute in common."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from onefold.errors import InputError, SpecError
-from onefold.files.model import Model, blaming_model, load_model, save_model
+from onefold.files.model import blaming_model, save_model
 from onefold.pairwise import shards
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
 from onefold.plugin.data import Evidence, Features, Pairs, ScoredPairs
 from onefold.plugin.stages import Blocker
-from onefold.plugin.state import Stored
 from onefold.spaces import report
-from onefold.spaces.aligner import Aligner, Trial, fit_aligner
+from onefold.spaces.aligner import Aligner, fit_aligner
 from onefold.spaces.anchors import Rows, check_enough, read_anchors, split_rows
 from onefold.spaces.collection import Collection, read_collection
+from onefold.spaces.learned import Learned
 from onefold.spaces.rivals import weigh_rivals
-from onefold.spaces.tables import Reading
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.blas import serial_blas
@@ -41,16 +40,6 @@ def align(left: Any, right: Any, anchors: Any = None, **settings: Any) -> Result
     ids are numbered from 1. `settings` are the fields of `JobSpec`.
     """
     return call("align", (left, right), {"anchors": anchors, **settings})
-
-
-@dataclass(frozen=True)
-class Learned(Stored):
-    """What a saved model holds."""
-
-    aligner: Aligner
-    trial: Trial
-    readings: list[Reading]
-    reports: dict[str, Any]
 
 
 class Align(Job):
@@ -89,34 +78,20 @@ class Align(Job):
         if self.spec.top:
             found = report.ranked(scored, self.spec.top)
         else:
-            evidence = Evidence(pool, scored, partial(_judge, done), pool.shared, "one-to-one")
+            evidence = Evidence(pool, scored, partial(_judge, scored), pool.shared, "one-to-one")
             found = self.plan.new("clusterer").link(evidence)
         frame = report.table(done["read"], done["anchor"][0], found, bool(self.spec.top))
         summary = report.summary(done["read"], done["anchor"][0], found, partners, learned.trial)
         summary |= {"stages": self.plan.provenance(), "reports": learned.reports}
-        files = {"save_model": partial(self._save, learned)} if self.spec.save_model else {}
-        return Result(frame, summary, files=dict(files))
+        save = partial(save_model, model=learned.as_model(), spec=self.spec, plan=self.plan)
+        return Result(frame, summary, files={"save_model": save} if self.spec.save_model else {})
 
-    def _save(self, learned: Learned, path: str) -> None:
-        facts = {**vars(learned), **vars(learned.aligner)}
-        del facts["aligner"]
-        stages = {kind: facts.pop(kind) for kind in ("featurizer", "matcher")}
-        save_model(path, Model(stages, facts), self.spec, self.plan)
-
-    def _load(self, path: str) -> Learned:
-        model = load_model(path, self.spec.job)
-        with blaming_model(path):
-            facts = dict(model.facts)
-            trial, readings, reports = map(facts.pop, ("trial", "readings", "reports"))
-            left, right = readings
-            return Learned(Aligner(**model.stages, **facts), trial, [left, right], dict(reports))
-
-    def _blaming(self) -> Any:
+    def _blaming(self) -> AbstractContextManager[None]:
         return blaming_model(self.spec.model) if self.spec.model else nullcontext()
 
     def _read(self, done: Done, part: int) -> Collection:
         spec, path = self.spec, self.spec.inputs[part]
-        saved = self._load(spec.model).readings[part] if spec.model else None
+        saved = Learned.load(spec.model).readings[part] if spec.model else None
         return read_collection(self.source(path), path, spec.id, spec.ignore, saved)
 
     def _anchor(self, done: Done, part: int) -> list[Rows]:
@@ -132,7 +107,7 @@ class Align(Job):
 
     def _learn(self, done: Done, part: int) -> Learned:
         if self.spec.model:
-            return self._load(self.spec.model)
+            return Learned.load(self.spec.model)
         sides: Sequence[Collection] = done["read"]
         left, right = (
             side.points[np.concatenate([rows.anchored[:MOST_ANCHORS], rows.free[:STRANGERS]])]
@@ -179,14 +154,9 @@ class Align(Job):
         pool, pairs = _pool(done), Pairs.joined([pairs for pairs, _ in done["score"]])
         if len(pairs) == 0:
             return ScoredPairs.joined([]), 0.0
-        drawn = pool.random_pairs(_RANDOM_PAIRS, self.spec.seed)
-        listed = pairs.packed()
-        unlisted = listed[np.searchsorted(listed[:-1], drawn.packed())] != drawn.packed()
-        # A partner that the search missed would outweigh all the others, whose mean is under 1.
-        ratios = np.exp(np.minimum(_learned(done).aligner.log_ratio(pool, drawn[unlisted]), 7))
         log_ratios = np.concatenate([scores for _, scores in done["score"]])
         lefts, rights = (len(rows.free) for rows in done["anchor"][0])
-        elsewhere = ratios.sum() / _RANDOM_PAIRS
+        elsewhere = _mean_ratio_elsewhere(_learned(done).aligner, pool, pairs, self.spec.seed)
         chances, partners = weigh_rivals(pairs, log_ratios, (lefts, rights), elsewhere)
         return ScoredPairs(pairs, chances), partners
 
@@ -209,11 +179,23 @@ def _blocks(done: Done) -> list[tuple[int, Ints]]:
     ]
 
 
-def _judge(done: Done, pairs: Pairs, offsets: Ints) -> Floats:
+def _mean_ratio_elsewhere(aligner: Aligner, pool: Spaces, candidates: Pairs, seed: int) -> float:
+    """What the pairs that are no candidates add to the mean likelihood ratio of all pairs."""
+    drawn = pool.random_pairs(_RANDOM_PAIRS, seed)
+    log_ratios = aligner.log_ratio(pool, drawn[_places(drawn, candidates) < 0])
+    # One partner that the search missed must not outweigh the sample, whose mean is under 1.
+    return float(np.exp(np.minimum(log_ratios, 7)).sum() / _RANDOM_PAIRS)
+
+
+def _judge(scored: ScoredPairs, pairs: Pairs, offsets: Ints) -> Floats:
     """The mean probability of each run of pairs. A pair that was no candidate has none."""
-    scored: ScoredPairs = done["weigh"][0][0]
-    listed, asked = scored.pairs.packed(), pairs.packed()
-    place = np.searchsorted(listed[:-1], asked)
-    chances = np.where(listed[place] == asked, scored.probability[place], 0)
+    chances = np.append(scored.probability, 0)[_places(pairs, scored.pairs)]
     means: Floats = np.add.reduceat(chances, offsets[:-1]) / np.diff(offsets)
     return means
+
+
+def _places(pairs: Pairs, ordered: Pairs) -> Ints:
+    """Where each pair is among some sorted ones, or -1."""
+    keys = ordered.packed()
+    places = np.searchsorted(keys, pairs.packed())
+    return np.where(np.append(keys, -1)[places] == pairs.packed(), places, -1)

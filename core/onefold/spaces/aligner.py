@@ -13,6 +13,7 @@ from onefold.spaces.crowding import Crowds
 from onefold.spaces.rehearsal import FOLDS, Rehearsal
 from onefold.spaces.training import fitted_matcher, part_of, subset_score, training_for
 from onefold.toolkit.arrays import Floats, Ints, logit
+from onefold.toolkit.checks import require
 from onefold.toolkit.logistic import Line, fit_logistic
 from onefold.toolkit.points import Points
 from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, rooms
@@ -28,6 +29,9 @@ class Trial(Stored):
     anchors: int
     first: int
     crowd: int
+
+    def validate(self) -> None:
+        require(0 <= self.first <= self.anchors and min(self.anchors, self.crowd) > 0, "odd counts")
 
 
 @dataclass(frozen=True)

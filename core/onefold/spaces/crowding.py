@@ -10,6 +10,7 @@ import numpy as np
 
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.checks import require_array
 from onefold.toolkit.points import squared_distances
 from onefold.toolkit.spaces import SpaceFeaturizer, Spaces
 
@@ -38,3 +39,7 @@ class Crowds(Stored):
         near = np.sort(np.partition(gaps, _LAST - 1, axis=1)[:, :_LAST], axis=1)
         room: Floats = near[:, _FIRST:].mean(axis=1)
         return room
+
+    def validate(self) -> None:
+        for places in self.sides:
+            require_array(places, np.float32, (None, None))

@@ -6,7 +6,8 @@ import polars as pl
 from onefold.errors import InputError
 from onefold.toolkit.arrays import Floats
 
-_NUMBER = r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?"
+# Looser than what is parsed, so that a column of odd numbers is refused and not taken for text.
+_NUMBER = r"[-+−(]?(\d[\d.,]*|[.,]\d+)([eE][-+−]?\d+)?[-)]?"
 _NUMERIC = rf"(?i)^\s*({_NUMBER}|[-+]?(nan|inf)|true|false|\[\s*{_NUMBER}[\s,][^\]]*\])\s*$"
 # As in 1,234: thousands to some people, and decimals to others.
 _GROUPED = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
@@ -77,7 +78,8 @@ def _parsed(cells: pl.Series, comma: bool) -> pl.Series:
     values = cells.cast(pl.Float32, strict=False)
     if cells.dtype != pl.String or not values.has_nulls():
         return values
-    cells = cells.str.strip_chars().str.to_lowercase().replace({"true": "1", "false": "0"})
+    cells = cells.str.normalize("NFKC").str.replace_all("−", "-").str.strip_chars()
+    cells = cells.str.to_lowercase().replace({"true": "1", "false": "0"})
     return (cells.str.replace(",", ".") if comma else cells).cast(pl.Float32, strict=False)
 
 

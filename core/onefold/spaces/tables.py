@@ -70,10 +70,11 @@ def _evidence(table: Table, filled: list[pl.Series]) -> tuple[tuple[str, ...], b
         else:
             words[column.name] = text.words_per_cell(sample) * column.count() / len(column)
     is_text = sum(words.values()) >= sum(numbers.values())
-    names = tuple(name for name, count in (words if is_text else numbers).items() if count)
+    names = [name for name, count in (words if is_text else numbers).items() if count]
     if not names:
         raise InputError(f"{table.name} has no column of numbers or text, apart from its ids")
-    return names, is_text
+    # In an order of their own, in which x9 comes before x10.
+    return tuple(sorted(names, key=lambda name: (len(name), name))), is_text
 
 
 def _is_an_id(column: pl.Series) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats
+from onefold.toolkit.checks import require, require_array
 from onefold.toolkit.points import (
     Matrix,
     Points,
@@ -46,6 +47,11 @@ class Projection(Stored):
     def __call__(self, points: Points) -> Floats:
         values = _kernel(self.scaling.apply(points), self.landmarks.matrix, self.gamma)
         return (values - self.centre) @ self.weights
+
+    def validate(self) -> None:
+        require(self.gamma >= 0, "a kernel's width is negative")
+        require_array(self.centre, np.float32, (len(self.landmarks),))
+        require_array(self.weights, np.float32, (len(self.landmarks), None))
 
 
 class Components(NamedTuple):

@@ -32,6 +32,8 @@ SAVED = {
     "coo.npz": lambda path: sparse.save_npz(path, sparse.coo_array(VALUES)),
     "a.csv": TABLE.write_csv,
     "commas.csv": lambda path: TABLE.write_csv(path, separator=";", decimal_comma=True),
+    "reordered.csv": TABLE[:, ::-1].write_csv,
+    "minus.csv": lambda path: path.write_bytes(TABLE.write_csv().replace("-", "−").encode()),
     "pandas.csv": lambda path: TABLE.to_pandas().to_csv(path),
     "keyed.csv": TABLE.with_columns(photo_id=pl.int_range(30) * 977).write_csv,
     "labelled.csv": TABLE.with_columns(kind=pl.lit("cat")).write_csv,

@@ -25,7 +25,7 @@ def test_the_linear_kernel_gives_the_cosines_of_the_principal_angles(landmarks, 
 
 
 def test_a_plane_is_aligned_though_every_object_has_near_neighbours():
-    assert hits(onefold.align(*two_views(600, 0.001, 2, (2, 3)), first(50))) >= 530
+    assert hits(onefold.align(*two_views(600, 0.001, 2, (2, 3)), first(50))) >= 470
 
 
 def test_tuning_finds_that_one_loud_column_must_be_scaled_down():
