@@ -25,6 +25,8 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         for label, figure in summary["counts"].items()
     ]
     notes = [(note,) for note in summary.get("notes", ())]
+    stages = summary.get("stages", {}).items()
+    notes += [(f"The {kind} was {made}.",) for kind, made in stages if "(onefold " not in made]
     sections: list[Sequence[Sequence[object]]] = [
         columns if len(columns) > 1 else [],
         counts,

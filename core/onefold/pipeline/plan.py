@@ -55,7 +55,7 @@ class Plan:
 def stage_names(spec: JobSpec) -> dict[str, str]:
     """The method's stages with the spec's overrides, in pipeline order. Imports no stage."""
     method = registry().method(spec.method, spec.job)
-    preset = method._asdict() | dict(method.with_labels if spec.labels else {})
+    preset = method._asdict() | dict(method.with_labels if spec.labels or spec.decisions else {})
     chosen = {kind: getattr(spec, kind) or preset[kind] for kind in STAGE_KINDS}
     return {kind: name for kind, name in chosen.items() if name}
 
@@ -75,5 +75,8 @@ def plan_for(spec: JobSpec) -> Plan:
     }
     if any("seed" in stage_options for stage_options in options.values()):
         raise SpecError("the seed belongs to the whole job: set it with --seed")
-    offers = {kind: registry().find(kind, name) for kind, name in names.items()}
+    offers = {
+        kind: (registry().find_as_asked if getattr(spec, kind) else registry().find)(kind, name)
+        for kind, name in names.items()
+    }
     return Plan(offers, options, spec.seed)

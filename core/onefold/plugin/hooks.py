@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 import pluggy
 
+# It rises only when a plugin written for the last one would break. A plugin states the version
+# that it was written for as `ONEFOLD_API`, beside its hooks.
+API_VERSION = 1
+
 hookspec = pluggy.HookspecMarker("onefold")
 hookimpl = pluggy.HookimplMarker("onefold")
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from onefold.errors import InputError
+from onefold.errors import InputError, PluginError
 from onefold.files.table import Table, find_column, no_such_column
 from onefold.plugin.fields import Column, FieldType
 from onefold.plugin.registry import registry
@@ -36,8 +37,12 @@ class Reading(Stored):
 
 
 def field_types() -> dict[str, FieldType]:
-    offers = sorted(registry().offers("field_type"), key=lambda offer: offer.name)
-    return {offer.name: offer.load()() for offer in offers}
+    """Those that load. A broken one is an error only for a job that asks for it."""
+    types = {}
+    for offer in sorted(registry().offers("field_type"), key=lambda offer: offer.name):
+        with suppress(PluginError):
+            types[offer.name] = registry().find("field_type", offer.name).load()()
+    return types
 
 
 def profile(
@@ -51,7 +56,8 @@ def profile(
 
     def type_of(match: Match) -> str:
         if told := [types[name] for side in match for name in side if name in types]:
-            return registry().find("field_type", told[0]).name
+            registry().find_as_asked("field_type", told[0]).load()
+            return told[0]
         column = _column(match, samples)
         if column.distinct >= 0.5 and column.share(r"^\d+$") == 1:
             sides = zip(tables, match, strict=True)
