@@ -131,7 +131,7 @@ def test_jobs_that_need_the_example_go_to_the_worker_that_has_it(with_example, t
         inputs, labels = (cluster.client.upload(tmp_path / f) for f in ("people.csv", "labels.csv"))
         spec = {"job": "dedupe", "method": "sounds", "inputs": [inputs], "labels": labels}
         http = TestClient(
-            create_app(cluster.client, TOKEN), headers={"Authorization": f"Bearer {TOKEN}"}
+            create_app(cluster.client, TOKEN, 1000), headers={"Authorization": f"Bearer {TOKEN}"}
         )
         jobs = [cluster.client.submit(spec), http.post("/jobs", json=spec).json()["id"]]
         command = [with_example.venv / "bin/onefold", "worker", "-c1"]

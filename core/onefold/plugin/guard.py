@@ -26,6 +26,8 @@ BASES: dict[str, type] = {
     "field_type": FieldType,
 }
 
+_guarded: set[type] = set()
+
 
 def _array(array: Any, kinds: str, length: int | None, low: float, high: float) -> bool:
     shaped = isinstance(array, np.ndarray) and array.ndim == 1 and length in (None, len(array))
@@ -148,11 +150,11 @@ def guard(cls: Any, kind: str, who: str) -> None:
         raise PluginError(f"{who} is not a subclass of {base.__name__}")
     if inspect.isabstract(cls):
         raise PluginError(f"{who} lacks {', '.join(sorted(vars(cls)['__abstractmethods__']))}")
-    if "_guarded" not in vars(cls):
+    if cls not in _guarded:
         for name in {*dict(inspect.getmembers(base, inspect.isfunction)), *RETURNS[kind]}:
             if not name.startswith("_") and hasattr(cls, name):
                 setattr(cls, name, guarded(getattr(cls, name), kind, name, who))
-        cls._guarded = True
+        _guarded.add(cls)
 
 
 def guarded(method: Callable[..., Any], kind: str, name: str, who: str) -> Callable[..., Any]:

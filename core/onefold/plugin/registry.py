@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -55,7 +55,7 @@ class Registry:
         self.manager.add_hookspecs(Hooks)
         self.failures: dict[str, str] = {}
         self._packages: dict[str, str] = {}
-        self._points = {}
+        self._points: dict[str, EntryPoint] = {}
         for point in sorted(entry_points(group="onefold"), key=lambda point: point.value):
             name = point.name if point.name not in self._points else point.value
             self._points[name] = point
