@@ -1,6 +1,6 @@
 """Measures the sources job: accuracy over seeds, messy pages, saved models, and scale.
 
-    python tests/benchmarks/sources.py DATA [accuracy|pages|models|scale]...
+    python tests/benchmarks/sources.py DATA [accuracy|pages|models|start|scale|html]...
 
 DATA holds tel8/ and formasaurus/, each with sources/ and truth.csv.
 """
@@ -82,22 +82,46 @@ def models(data, scratch):
             print(f"{method:10}{unseen:14} opened {opened:.2f}, rest right {right.mean():.2f}")
 
 
+def start(data, scratch):
+    """Time the command on tel8: first with no compiled kernels, and then twice more."""
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch)
+    for method in ("auto", "dirichlet") * 3:
+        _time(data / "tel8/sources", method, data / "tel8/truth.csv", scratch)
+
+
 def scale(data, scratch):
-    """Time the command on tel8, and on variants of its sources that lose and gain some words."""
+    """Time the command on variants of tel8's sources, which lose some fields and gain a word."""
     folder, lines, truth = scratch / "xml", scratch / "sources.jsonl", scratch / "truth.csv"
     _multiply(data / "tel8", folder, lines, truth)
-    runs = [(data / "tel8/sources", data / "tel8/truth.csv"), (folder, truth), (lines, truth)]
-    command = shutil.which("onefold", path=Path(sys.executable).parent)
-    for source, answers in runs:
+    for source in (folder, lines):
         for method in ("auto", "dirichlet"):
-            out, start = scratch / "out.csv", time.perf_counter()
-            process = subprocess.Popen([command, "sources", source, "--method", method, "-qo", out])
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            assert status == 0
-            score = onefold.evaluate(out, answers)["f_measure"]
-            figures = f"{seconds:5.1f} s {usage.ru_maxrss >> 10:5} MB  F {score:.3f}"
-            print(f"{source.name:14}{method:10}{figures}", flush=True)
+            _time(source, method, truth, scratch)
+
+
+def html(data, scratch):
+    """Time the command on copies of real HTML forms, each with one more field."""
+    (folder := scratch / "html").mkdir()
+    originals = [path.read_bytes() for path in sorted((data / "formasaurus/sources").iterdir())]
+    draw = random.Random(0)
+    for number in range(SCALE):
+        field = f"<input name={_nonsense(draw)}></form>".encode()
+        (folder / f"{number}.html").write_bytes(draw.choice(originals).replace(b"</form>", field))
+    _time(folder, "auto", None, scratch)
+
+
+def _time(source, method, truth, scratch):
+    command = shutil.which("onefold", path=Path(sys.executable).parent)
+    out, began = scratch / "out.csv", time.perf_counter()
+    process = subprocess.Popen([command, "sources", source, "--method", method, "-qo", out])
+    _, status, usage = os.wait4(process.pid, 0)
+    figures = f"{time.perf_counter() - began:5.1f} s {usage.ru_maxrss >> 10:5} MB"
+    assert status == 0
+    score = f"F {onefold.evaluate(out, truth)['f_measure']:.3f}" if truth else ""
+    print(f"{source.name:14}{method:10}{figures}  {score}", flush=True)
+
+
+def _nonsense(draw):
+    return "".join(draw.choices("bcdfghjklmnpqrtvwxz", k=4))
 
 
 def _multiply(tel8, folder, lines, truth):
@@ -112,7 +136,7 @@ def _multiply(tel8, folder, lines, truth):
         for number in range(SCALE):
             pieces, entity = draw.choice(originals)
             kept = [p for p in pieces if not p.startswith("<attrgroup>") or draw.random() < 0.85]
-            word = "".join(draw.choices("bcdfghjklmnpqrtvwxz", k=4))
+            word = _nonsense(draw)
             xml = "".join(kept).replace("</form>", f'<attr name="{word}"/></form>', 1).encode()
             (folder / f"{number}.xml").write_bytes(xml)
             source = read_xml(xml, "")[0]
@@ -123,7 +147,7 @@ def _multiply(tel8, folder, lines, truth):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, pages, models, scale)}
+    parts = {part.__name__: part for part in (accuracy, pages, models, start, scale, html)}
     for chosen in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as temporary:
             parts[chosen](Path(sys.argv[1]), Path(temporary))

@@ -11,6 +11,7 @@ from onefold.forms.source import Source, plain
 
 _ATTRIBUTES = ("attributes", "fields", "labels")
 _OPTIONS = ("options", "values")
+_REMARKS = ("#", "//", "```")
 
 
 def read_json(text: str, stem: str, lines: bool) -> Iterable[Source]:
@@ -23,6 +24,7 @@ def read_json(text: str, stem: str, lines: bool) -> Iterable[Source]:
         raise
     if isinstance(value, list) and any(_attributes(item) is not None for item in value):
         return read_items(value, stem)
+    limits.check_size(len(text))
     return read_items([value], stem) if lines else [_source(value)]
 
 
@@ -33,10 +35,10 @@ def read_items(items: Iterable[Any], stem: str) -> Iterator[Source]:
 
 def _read_lines(text: str, stem: str) -> Iterator[Source]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if not line.isspace():
+        if (line := line.strip().removesuffix(",")) and not line.startswith(_REMARKS):
             try:
                 limits.check_size(len(line))
-                source = _source(_parsed(line.rstrip()))
+                source = _source(_parsed(line))
             except InputError as error:
                 source = Source.unreadable(f"line {number} is {error}")
             yield source.numbered(stem, number)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import chardet
 from lxml import etree
 
+from onefold.errors import InputError
 from onefold.forms import limits
 from onefold.forms.purpose import Form, search_forms
 from onefold.forms.source import Source
@@ -27,6 +28,8 @@ Attributes = Mapping[str, str]
 
 
 def read_html(data: bytes) -> list[Source]:
+    if data.count(b"<") > limits.HTML_TAGS:
+        raise InputError(f"more tags than the limit of {limits.HTML_TAGS:,} for one page")
     # Pages come in more encodings than tables do, and many declare theirs.
     found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
     text = data.decode(found["encoding"] or "utf-8", errors="replace")

@@ -4,6 +4,7 @@ from onefold.errors import InputError
 
 # A page saved as one file carries its images, and so can reach several megabytes.
 SOURCE_BYTES = 16 << 20
+HTML_TAGS = 250_000
 # Many pages never close their tags.
 HTML_NESTING = 1000
 # The XML parser's own limit, which JSON shares.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from onefold.errors import InputError
+from onefold.files.compression import compression_of
 from onefold.files.content import Content, read_content
 from onefold.files.failures import reported
 from onefold.files.location import suffix_of
@@ -50,19 +51,22 @@ def read_within(folder: str, path: str, name: str) -> Iterator[Found]:
         yield name, None
         return
     try:
-        content = _stored(Path(folder), path, suffix)
+        content = _stored(folder, path, suffix)
         yield from _members(content, f"{name}/") if content.is_archive else _sources(content, name)
     except InputError as error:
         yield name, Source.unreadable(str(error))
 
 
-def _stored(folder: Path, path: str, suffix: str) -> Content:
-    file = folder / path
+def _stored(folder: str, path: str, suffix: str) -> Content:
+    file = Path(f"{folder}/{path}")
     with reported(InputError, "cannot read the file"):
-        if file.is_symlink() and not file.resolve().is_relative_to(folder.resolve()):
+        if file.is_symlink() and not file.resolve().is_relative_to(Path(folder).resolve()):
             raise InputError("a link that leads out of the folder, which is not followed")
         if suffix not in _LISTS and suffix not in _ARCHIVES:
             limits.check_size(file.stat().st_size)
+            # A plain page needs none of the general reader's work, which costs more than parsing.
+            if compression_of(data := file.read_bytes()) is None:
+                return Content("the file", data, suffix)
     return read_content(file.absolute(), "the file")
 
 

@@ -162,8 +162,8 @@ class Sources(Job):
         rows = rows.with_columns(pl.col("note").fill_null(short), id=ids_of(rows))
         documents, record = batch.records()
         if not len(documents):
-            first = f" ({rows['path'][0]}: {rows['note'][0]})" if len(rows) else ""
-            raise InputError(f"found no form to read in {name_of(self.spec.inputs[0])}{first}")
+            why = f"{rows['path'][0]}: {rows['note'][0]}" if len(rows) else "no pages or lists"
+            raise InputError(f"found no form to read in {name_of(self.spec.inputs[0])} ({why})")
         rows = rows.select("id", "note", "unread", record=record)
         return Index(rows, documents, batch.words())
 

@@ -1,5 +1,7 @@
 import pytest
 
+from onefold import InputError
+from onefold.forms import limits
 from onefold.forms.attributes import read_json
 
 
@@ -31,6 +33,19 @@ def test_an_attribute_may_have_every_part():
 @pytest.mark.parametrize("lines", [True, False])
 def test_lines_and_arrays_are_read_under_either_extension(lines):
     assert read('["a"]\r\n["b"]\r\n', lines) == read('[\n["a"],\n["b"]\n]', lines)
+
+
+def test_remarks_and_commas_between_lines_are_passed_over():
+    sources = read('```json\n# mine\n["a"],\n// more\n["b"]\n```')
+    assert [source.labels for source in sources] == [["a"], ["b"]]
+
+
+def test_a_line_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "SOURCE_BYTES", 20)
+    line = '["a rather long attribute"]'
+    assert "larger than the limit" in read(f"{line}\n[]")[0].note
+    with pytest.raises(InputError, match="larger than the limit"):
+        read(line)
 
 
 def test_a_broken_line_gets_a_note_and_stops_nothing():

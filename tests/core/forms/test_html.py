@@ -72,6 +72,11 @@ def test_encodings(label, encoding, declared):
     assert read(f"{meta}<form>{label}<input></form>", encoding).labels == [label]
 
 
+def test_tags_are_limited():
+    with pytest.raises(InputError, match="more tags than the limit of 250,000"):
+        read("<br>" * (limits.HTML_TAGS + 1))
+
+
 def test_nesting_is_limited():
     assert read("<form>" + "<font>" * (limits.HTML_NESTING - 10) + "Make<input>").labels == ["Make"]
     with pytest.raises(InputError, match="nested deeper than the limit of 1,000"):
