@@ -81,6 +81,13 @@ class Pairs(Stored):
         paired[self.left] = paired[self.right] = True
         return np.flatnonzero(paired).astype(np.int32)
 
+    def highest(self, scores: Floats, size: int, least: float = 0) -> Floats:
+        """For each of `size` records, the highest score among its pairs."""
+        highest = np.full(size, float(least))
+        for end in (self.left, self.right):
+            np.maximum.at(highest, end, scores)
+        return highest
+
     def packed(self) -> Ints:
         """One sortable integer per pair."""
         return self.left.astype(np.int64) << 32 | self.right

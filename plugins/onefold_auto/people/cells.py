@@ -56,8 +56,9 @@ def chances(clue: Clue, cells: Ints, weights: Floats) -> Floats:
     chance = np.repeat(by_level[:, None], GRADES, axis=1)
     if clue.rarity >= 0:
         frequency = np.exp(-(np.arange(GRADES) + 0.5) * _GRADE_WIDTH)
+        near = SIMILARITY >= AGREEMENT
         # Near misses crowd around common values too, though less.
-        chance[SIMILARITY >= AGREEMENT] *= np.clip(np.sqrt(frequency / by_level[-1]), 0.1, 10)
-        chance[-1] = 0
-        chance[SIMILARITY >= AGREEMENT] = np.maximum(chance[SIMILARITY >= AGREEMENT], frequency)
+        chance[near] *= np.clip(np.sqrt(frequency / by_level[-1]), 0.1, 10)
+        chance[near] = np.maximum(chance[near], 0.3 * frequency)
+        chance[-1] = frequency
     return chance.clip(max=1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from onefold.plugin.data import Features, ScoredPairs, Training
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
+from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.checks import require_array
 from onefold_auto.clues import Clue
 from onefold_auto.competition import compete
@@ -102,7 +102,7 @@ class Scorecard(Stored):
                 points = self._points(values)
             usual = float(((points * belief).sum() + 5 * (_USUAL_MATCH + 2)) / (belief.sum() + 5))
             expected = (usual - _USUAL_MATCH) / 2 - _prevalence(training, belief)
-            self.threshold = _gap_near(expected, usual, points)
+            self.threshold = _gap_near(expected, usual, points[_contenders(training, points)])
 
     def _belief(self, training: Training, points: Floats) -> Floats:
         """The probabilities after any competition, sharpened so that doubt teaches little."""
@@ -176,10 +176,8 @@ def _prevalence(training: Training, belief: Floats) -> float:
     Within one table the gain is small, since a catalogue of variants looks full of matches too.
     Between two, competition stops that, and tables that match throughout can take weak links.
     """
-    records, pairs = training.records, training.pairs
-    best = np.zeros(len(records))
-    for end in (pairs.left, pairs.right):
-        np.maximum.at(best, end, belief)
+    records = training.records
+    best = training.pairs.highest(belief, len(records))
     # A sample holds all the pairs of the first records, and only some of the others'.
     whole = round(len(records) / training.weight / 2) if training.weight > 1 else len(records)
     if records.split is None:
@@ -188,6 +186,16 @@ def _prevalence(training: Training, belief: Floats) -> float:
     sides = np.split(best, [records.split])
     fewer, more = sorted(min((s.sum() * training.weight + 1) / (len(s) + 3), 0.995) for s in sides)
     return float(max(np.log(more / (1 - more) / (1 - fewer)) / _LOG_ODDS_PER_POINT, -1))
+
+
+def _contenders(training: Training, points: Floats) -> Flags:
+    """In a link, the pairs that are some record's best, since competition settles the others."""
+    if training.records.split is None:
+        return np.ones(len(points), bool)
+    pairs = training.pairs
+    best = pairs.highest(points, len(training.records), -np.inf)
+    leading: Flags = points >= np.minimum(best[pairs.left], best[pairs.right])
+    return leading
 
 
 def _gap_near(expected: float, usual: float, points: Floats) -> float:
