@@ -16,8 +16,8 @@ serve: .venv/installed
 
 test: lint
 	deploy/install-programs redis
-	@# Without these two, the tests of S3 and PostgreSQL are skipped, or in CI fail.
-	-deploy/install-programs minio postgresql
+	@# Without these, the tests of S3, PostgreSQL and the page are skipped, or in CI fail.
+	-deploy/install-programs minio postgresql chromium
 	$(BIN)/pytest -q
 
 lint: .venv/installed-dev
