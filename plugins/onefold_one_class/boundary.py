@@ -5,10 +5,10 @@ import numpy as np
 from onefold.toolkit.arrays import Flags, Floats
 
 _BINS = 50
-_SMOOTHING = np.array([1, 3, 5, 6, 5, 3, 1]) / 24
+_SMOOTHING = np.hanning(13) / 6
 # Where duplicates make no mode of their own, only pairs this near to identical count.
-CAUTIOUS = 0.66
-_LOWEST, _HIGHEST, _LOWEST_PEAK = 0.35, 0.75, 0.5
+CAUTIOUS = 0.8
+_LOWEST, _HIGHEST, _LOWEST_PEAK = 0.45, 0.85, 0.6
 
 
 def valley(scores: Floats) -> float:

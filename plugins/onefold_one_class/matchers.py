@@ -79,7 +79,7 @@ class OneClassSvm(Matcher):
         return examples if len(examples) else np.zeros((1, values.shape[1]), np.float32)
 
     def _identical(self, training: Training) -> Floats:
-        """A typical record beside itself, with each feature known as often as the candidates' is."""
+        """A typical record beside itself, each feature known as often as among the candidates."""
         some = np.arange(min(len(training.records), _SELF_PAIRS), dtype=np.int32)
         own, values = training.featurize(Pairs(some, some)).values, training.features.values
         known = (np.isfinite(values).sum(axis=0) + 1) / (len(values) + 1)

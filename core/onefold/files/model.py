@@ -91,15 +91,21 @@ def save_model(path: str, model: Model, spec: JobSpec, plan: Plan) -> None:
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
+def saved_stages(path: str, job: str) -> dict[str, str]:
+    """The names of a model's stages by kind, whether or not they are installed here."""
+    with _opened(path) as archive:
+        return {kind: stage.name for kind, stage in _manifest(archive, path, job).stages.items()}
+
+
 def with_saved_stages(spec: JobSpec) -> JobSpec:
     """The spec with its model's method, stages and options filled in. Reads only the manifest.
 
-    The spec may still change a stage that was not fitted, such as the clusterer.
+    The spec may still change a blocker or clusterer that was not fitted.
     """
     if spec.model is None:
         return spec
     with _opened(spec.model) as archive:
-        manifest = _manifest(archive, spec.model, spec.job)
+        manifest = _usable_manifest(archive, spec.model, spec.job)
     if spec.method not in ("auto", manifest.method):
         raise SpecError(f"{spec.model} is a model of the method {manifest.method!r}")
     update: dict[str, Any] = {"method": manifest.method, "options": dict(spec.options)}
@@ -111,14 +117,14 @@ def with_saved_stages(spec: JobSpec) -> JobSpec:
             changed = options | spec.options.get(saved.name, {}) != saved.options
         else:
             changed = asked is not None
-        if changed and (kind in manifest.fitted or not saved):
+        if changed and (kind in (*manifest.fitted, "featurizer") or not saved):
             raise SpecError(f"the {kind} is part of the model {spec.model}, and cannot be changed")
     return spec.model_copy(update=update)
 
 
 def load_model(path: str, job: str) -> Model:
     with _opened(path) as archive:
-        manifest = _manifest(archive, path, job)
+        manifest = _usable_manifest(archive, path, job)
         classes = {
             kind: registry().find(kind, stage.name).load()
             for kind, stage in manifest.stages.items()
@@ -185,6 +191,11 @@ def _manifest(archive: zipfile.ZipFile, path: str, job: str) -> _Manifest:
     require(manifest.stages.keys() <= set(STAGE_KINDS), "it names an unknown kind of stage")
     if manifest.job != job:
         raise InputError(f"{path} is a model for {manifest.job!r} jobs, not for {job}")
+    return manifest
+
+
+def _usable_manifest(archive: zipfile.ZipFile, path: str, job: str) -> _Manifest:
+    manifest = _manifest(archive, path, job)
     for kind, stage in manifest.stages.items():
         if all(offer.name != stage.name for offer in registry().offers(kind)):
             raise InputError(

@@ -25,23 +25,23 @@ def as_model(scorer: Scorer, readings: Sequence[Reading]) -> Model:
     stages = {"selector": scorer.selector, "matcher": scorer.matcher}
     return Model(
         {kind: stage for kind, stage in stages.items() if stage},
-        {"readings": list(readings), "columns": scorer.columns},
+        {"fields": [(r.columns, r.type) for r in readings], "columns": scorer.columns},
     )
 
 
 def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> Model:
-    """Load a model, and check that the tables have its columns."""
+    """Load a model, check that the tables have its columns, and add them as `readings`."""
     model = load_model(path, spec.job)
     with blaming_model(path):
-        readings = model.facts["readings"]
-        require(readings and all(type(r) is Reading for r in readings), "it reads no column")
+        readings = [Reading(columns, kind) for columns, kind in model.facts["fields"]]
+        require(readings, "it reads no column")
         require(all(type(c) is Feature for c in model.facts["columns"]), "it has odd features")
         for reading in readings:
             registry().find("field_type", reading.type)
             for table, columns in zip(tables, reading.columns, strict=True):
                 require(columns, "a field has no column")
                 _check_columns(path, spec, table, columns, reading.type)
-    return model
+    return replace(model, facts=model.facts | {"readings": readings})
 
 
 def saved_scorer(path: str, model: Model, featurizer: Featurizer, records: Records) -> Scorer:

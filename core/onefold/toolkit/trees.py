@@ -87,7 +87,7 @@ def _part(column: Floats, cut: float, unknown_high: bool, rows: Ints, parted: In
         is_high = np.uint64(not x <= cut if unknown_high else x > cut)
         parted[low] = parted[high] = row
         low, high = low + one - is_high, high - is_high
-    return np.int64(low)  # type: ignore[return-value]
+    return int(np.int64(low))
 
 
 @kernel
@@ -113,12 +113,12 @@ def _descend(
         for root in roots:
             for row in range(len(sums)):
                 buffers[0, row] = row
-            count = _push(waiting, 0, np.int64(root), 0, len(sums), 0)
+            count = _push(waiting, 0, root, 0, len(sums), 0)
             while count:
                 count -= 1
                 node, start, end = waiting[count, 0], waiting[count, 1], waiting[count, 2]
                 side = waiting[count, 3]
-                rows, low, answer = buffers[side, start:end], np.int64(child[node]), value[node]
+                rows, low, answer = buffers[side, start:end], child[node], value[node]
                 if low:
                     column, parted = columns[feature[node], first:], buffers[1 - side, start:end]
                     middle = start + _part(

@@ -52,7 +52,7 @@ class Correction(Stored):
 def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Correction | None:
     """The correction that does best on held-out labels, or None if its gain could be chance."""
     entity = _entities(training.pairs, labels, len(training.records))
-    misses = (labels[(odds > 0) | _near_misses(odds)] == 0).sum()
+    misses = (labels[(odds > 0) | _near_misses(labels, odds)] == 0).sum()
     if min(len(np.unique(entity[labels == 1])), misses) < _FEWEST:
         return None
     lessons = _Lessons(training, labels, odds, seed)
@@ -147,10 +147,11 @@ def _contested(training: Training, labels: Ints, log_odds: Floats, tested: Ints)
     return final
 
 
-def _near_misses(odds: Floats) -> Flags:
-    """The likeliest of the pairs that were turned down: as many as were accepted, or a hundred."""
+def _near_misses(labels: Ints, odds: Floats) -> Flags:
+    """The likeliest of the pairs that were turned down: about as many as there are matches."""
     accepted, near = int((odds > 0).sum()), np.zeros(len(odds), bool)
-    near[np.argsort(-odds, kind="stable")[accepted : accepted + max(accepted, 100)]] = True
+    count = max(accepted, 2 * int((labels == 1).sum()), 100)
+    near[np.argsort(-odds, kind="stable")[accepted : accepted + count]] = True
     return near
 
 
@@ -160,7 +161,7 @@ def _selection_bias(labels: Ints, odds: Floats) -> float:
     People tend to label matches and plain strangers. Taken at face value, such labels would say
     that every pair in between is a match. Up to a factor of 2 is put down to chance.
     """
-    likely, near = odds > 0, _near_misses(odds)
+    likely, near = odds > 0, _near_misses(labels, odds)
     matches = ((labels[likely] == 1).sum() + 0.5) / (likely.sum() + 1)
     misses = ((labels[near] == 0).sum() + 0.5) / (near.sum() + 1)
     return max(float(np.log(matches / misses / 2)), 0.0)
