@@ -46,6 +46,16 @@ class JobSpec(BaseModel):
     decisions: Annotated[str | None, READS] = Field(
         None, description="Answers that always hold: left_id,right_id,match."
     )
+    previous: Annotated[str | None, READS] = Field(
+        None, description="For dedupe: an earlier result, whose cluster ids are kept."
+    )
+    changes: Annotated[str | None, WRITES] = Field(
+        None, description="Where to list the merges and splits since the previous result."
+    )
+    golden: Annotated[str | None, WRITES] = Field(
+        None, description="For dedupe: where to write one merged record per entity."
+    )
+    rules: dict[str, str] = Field({}, description="By column, how a golden value is chosen.")
     pairs: Annotated[str | None, READS] = Field(None, description="For links: score just these.")
     anchors: Annotated[str | None, READS] = Field(None, description="For align: known pairs.")
     top: int | None = Field(None, ge=1, le=100, description="For align: candidates per object.")

@@ -35,6 +35,19 @@ _PARTICULAR = {
     "decisions": _option(
         "--decisions", "FILE", "Answers that always hold: left_id,right_id,match."
     ),
+    "previous": _option(
+        "--previous",
+        "RESULT",
+        "Keep this result's cluster ids. With --model, compare only what is new.",
+    ),
+    "changes": _option("--changes", "FILE", "List the merges and splits since --previous."),
+    "golden": _option("--golden", "FILE", "Write one merged record per entity."),
+    "rules": _option(
+        "--rule rules",
+        "COLUMN=RULE",
+        "How --golden chooses: common, longest, newest:COLUMN, source or source:COLUMN=A,B.",
+        multiple=True,
+    ),
     "pairs": _option("--pairs", "FILE", "Score just these left_id,right_id pairs."),
     "anchors": _option("--anchors", "FILE", "The known left_id,right_id pairs."),
     "top": _option("--top", "K", "List K ranked candidates for each left object.", type=int),
@@ -65,6 +78,7 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
     if settings.setdefault("job", job) != job:
         raise SpecError(f"the spec file is for {settings['job']!r}, not for {job}")
     types = dict(_split(text, "=", "--type COLUMN=TYPE") for text in given.pop("types", ()))
+    rules = dict(_split(text, "=", "--rule COLUMN=RULE") for text in given.pop("rules", ()))
     assignments = given.pop("options", ())
     spec = JobSpec.parse(settings | given)
     options = {stage: dict(values) for stage, values in spec.options.items()}
@@ -75,7 +89,8 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
     if spec.threads:
         # polars sizes its pool once, when it is imported.
         os.environ["POLARS_MAX_THREADS"] = str(spec.threads)
-    return spec.model_copy(update={"options": options, "types": spec.types | types})
+    merged = {"options": options, "types": spec.types | types, "rules": spec.rules | rules}
+    return spec.model_copy(update=merged)
 
 
 def _read_spec(path: str) -> dict[str, Any]:

@@ -30,13 +30,14 @@ class JobKind(NamedTuple):
 
 _COLUMNS = ("id", "ignore", "types")
 _MODELS = ("model", "save_model")
+_LASTING = ("previous", "changes", "golden", "rules")
 
 KINDS = {
     "dedupe": JobKind(
         "Find the rows that are the same thing.",
         "onefold.jobs.dedupe:Dedupe",
         ("INPUT...",),
-        (*_COLUMNS, "clean", "labels", "decisions", *_MODELS),
+        (*_COLUMNS, "clean", "labels", "decisions", *_MODELS, *_LASTING),
     ),
     "link": JobKind(
         "Pair the rows of two tables that are the same thing.",

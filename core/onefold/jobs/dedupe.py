@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,22 @@ import polars as pl
 
 from onefold.errors import SpecError
 from onefold.files.table import Table, load_together
+from onefold.files.write import write_table
+from onefold.lasting import golden
+from onefold.lasting.identity import Succession
+from onefold.lasting.incremental import Standing
+from onefold.lasting.previous import LAST_ID, History, Previous, history, read_previous
 from onefold.pairwise import shards
 from onefold.pairwise.explanation import Explanation, explain_rows
-from onefold.pairwise.job import PairJob
+from onefold.pairwise.inputs import Inputs
+from onefold.pairwise.job import PairJob, likely
+from onefold.pairwise.rows import for_rows, gathered, natural_order, numbered
 from onefold.pairwise.work import (
     decisions_of,
     inputs_of,
     record_of_row,
     records_of,
     scored_of,
-    scorer_of,
 )
 from onefold.pipeline.job import Done, Step
 from onefold.pipeline.local import call
@@ -26,7 +33,7 @@ from onefold.pipeline.result import Result
 from onefold.plugin.data import Clusters, Pairs, ScoredPairs
 from onefold.plugin.stages import Stage
 from onefold.spec import JobSpec
-from onefold.toolkit.arrays import Ints
+from onefold.toolkit.arrays import Flags, Ints
 
 
 def dedupe(*inputs: Any, **settings: Any) -> Result:
@@ -46,10 +53,18 @@ class Dedupe(PairJob):
             raise SpecError(f"clean names input {max(spec.clean)}, of only {len(spec.inputs)}")
         if spec.clean:
             self.plan.check("dedupe with clean inputs", self.given(), "separate sources")
+        for setting, needed in (("changes", "previous"), ("rules", "golden")):
+            if getattr(spec, setting) and not getattr(spec, needed):
+                raise SpecError(f"the setting {setting!r} needs {needed!r} too")
+        self.incremental = bool(spec.previous and spec.model)
 
     def tables(self) -> list[Table]:
         paths = self.spec.inputs
-        return [load_together([self.source(path) for path in paths], paths, self.spec.id)]
+        table = load_together([self.source(path) for path in paths], paths, self.spec.id)
+        if LAST_ID in table.frame.columns:
+            table = replace(table, labelling=(*table.labelling, LAST_ID))
+        golden.rules_for(table, self.spec.rules)  # a bad rule should not wait for the result
+        return [table]
 
     def clean_sources(self, table: Table) -> Ints | None:
         if not self.spec.clean:
@@ -74,11 +89,29 @@ class Dedupe(PairJob):
         return sources
 
     def steps(self) -> Sequence[Step]:
-        return (
+        steps = [
             *super().steps(),
             Step("group", self._group, lambda done: 2),
             Step("cluster", self._cluster, lambda done: len(done["group"][0])),
-        )
+        ]
+        if self.spec.previous:
+            read, normalise, index, *later = steps
+            both = Step("read", partial(self._read_both, read), lambda done: 2)
+            steps = [both, Step("recall", _recall), normalise, index, *later]
+        if self.incremental:
+            steps.insert(4, Step("settle", _settle))
+            steps.insert(-2, Step("reopen", _reopen))
+        return steps
+
+    def candidates(self, done: Done, index: int) -> Pairs:
+        if not self.incremental:
+            return super().candidates(done, index)
+        standing: Standing = done["settle"][0]
+        return standing.candidates(done["prepare"][0], records_of(done), index)
+
+    def _read_both(self, read: Step, done: Done, part: int) -> Inputs | Previous:
+        path = str(self.spec.previous)
+        return read_previous(self.source(path), path) if part else read.run(done, part)
 
     def _group(self, done: Done, part: int) -> list[ScoredPairs] | Ints:
         """Two chores that can run side by side: sharding the scored pairs, and sorting the ids."""
@@ -97,70 +130,73 @@ class Dedupe(PairJob):
         return decided, Clusters(found.labels[decided], found.confidence[decided]), clusterer
 
     def result(self, done: Done) -> Result:
-        table: Table = done["read"][0].tables[0]
-        clusters = _gathered(done)
+        table, clusters = inputs_of(done).tables[0], for_rows(done, self._clusters(done))
+        ids = numbered(clusters.labels, done["group"][1])
+        counts, files, extra = _counts(ids), self.files(done), []
+        if self.spec.previous:
+            succession = Succession.of(ids, done["recall"][0], done["read"][1])
+            ids, extra = succession.ids, [pl.Series(LAST_ID, np.full(len(ids), succession.last_id))]
+            counts |= done["recall"][0].counts(done["read"][1]) | succession.counts()
+            if self.spec.changes:
+                files["changes"] = partial(write_table, succession.changes)
+        if self.spec.golden:
+            rules = golden.rules_for(table, self.spec.rules)
+            merged = golden.golden(table, ids, done["group"][1], rules, done["normalise"])
+            files["golden"] = partial(write_table, merged)
+
+        def explain(one_id: str, other_id: str) -> Explanation:
+            one, other = table.row_of(one_id), table.row_of(other_id)
+            return explain_rows(done, one, other, bool(ids[one] == ids[other]))
+
+        confidence = pl.Series("confidence", clusters.confidence.round(4))
+        frame = table.with_results(pl.Series("cluster_id", ids), confidence, *extra)
+        return Result(frame, self.summary(done, counts, done["cluster"][0][2]), explain, files)
+
+    def _clusters(self, done: Done) -> Clusters:
+        clusters = gathered(done)
+        if self.incremental:
+            clusters = done["settle"][0].completed(clusters, _reopened(done))
         if decisions := decisions_of(done):
             from onefold.lasting.enforce import enforced  # scipy is slow to import
 
             clusters = enforced(clusters, decisions, scored_of(done), self._sources(done))
-        clusters = _for_rows(done, clusters)
-        numbers = _numbered(clusters.labels, done["group"][1])
-        sizes = np.bincount(numbers)
-        counts = {
-            "rows": len(numbers),
-            "entities": len(sizes) - 1,
-            "duplicates": len(numbers) - len(sizes) + 1,
-            "largest cluster": int(sizes.max()),
-        }
-
-        def explain(one_id: str, other_id: str) -> Explanation:
-            one, other = table.row_of(one_id), table.row_of(other_id)
-            return explain_rows(done, one, other, bool(numbers[one] == numbers[other]))
-
-        frame = table.with_results(
-            pl.Series("cluster_id", numbers), pl.Series("confidence", clusters.confidence.round(4))
-        )
-        summary = self.summary(done, counts, done["cluster"][0][2])
-        return Result(frame, summary, explain, self.files(done))
+        return clusters
 
 
 def cluster_numbers(labels: Ints, ids: pl.Series) -> Ints:
     """Number the clusters from 1 by their lowest id, so that the rows' order does not matter."""
-    return _numbered(labels, natural_order(ids))
+    return numbered(labels, natural_order(ids))
 
 
-def natural_order(ids: pl.Series) -> Ints:
-    """The rows by id, with r9 before r10."""
-    keys = [pl.col("id").str.len_bytes(), "id"] if ids.dtype == pl.String else ["id"]
-    return ids.to_frame("id").select(pl.arg_sort_by(keys)).to_series().to_numpy()
+def _counts(numbers: Ints) -> dict[str, int]:
+    sizes = np.bincount(numbers)
+    return {
+        "rows": len(numbers),
+        "entities": len(sizes) - 1,
+        "duplicates": len(numbers) - len(sizes) + 1,
+        "largest cluster": int(sizes.max()),
+    }
 
 
-def _numbered(labels: Ints, order: Ints) -> Ints:
-    in_order = pl.Series(labels[order]).unique(maintain_order=True).to_numpy()
-    numbers = np.zeros(labels.max() + 1, np.int64)
-    numbers[in_order] = np.arange(1, len(in_order) + 1)
-    return numbers[labels]
+def _recall(done: Done, part: int) -> History:
+    inputs = inputs_of(done)
+    evidence = [column for reading in inputs.readings for column in reading.columns[0]]
+    return history(inputs.tables[0], evidence, done["read"][1])
 
 
-def _gathered(done: Done) -> Clusters:
-    size = len(records_of(done))
-    clusters = Clusters(np.arange(size), np.ones(size))
-    for decided, found, _ in done["cluster"]:
-        clusters.labels[decided], clusters.confidence[decided] = found.labels, found.confidence
-    return clusters
+def _settle(done: Done, part: int) -> Standing:
+    rows, decisions = record_of_row(done), inputs_of(done).decisions
+    decided = decisions.group >= 0 if decisions else np.zeros(len(rows), bool)
+    return Standing.of(done["recall"][0], done["read"][1], rows, decided)
 
 
-def _for_rows(done: Done, clusters: Clusters) -> Clusters:
-    """Identical rows share their record's cluster, unless they hold too little to tell."""
-    records, record = records_of(done), record_of_row(done)
-    alone = np.bincount(clusters.labels)[clusters.labels] == 1
-    repeated = np.flatnonzero(alone & (np.bincount(record) > 1))
-    itself = scorer_of(done).score(records, Pairs.of(repeated, repeated))
-    confidence = clusters.confidence.astype(np.float64)
-    confidence[repeated] = np.minimum(confidence[repeated], np.maximum(itself, 1 - itself))
-    labels = clusters.labels[record].astype(np.int64)
-    apart = np.isin(record, repeated[itself < 0.5])
-    if decisions := inputs_of(done).decisions:
-        apart &= decisions.group < 0
-    labels[apart] = len(records) + np.arange(apart.sum())
-    return Clusters(labels, confidence[record])
+def _reopened(done: Done) -> Flags:
+    standing: Standing = done["settle"][0]
+    return standing.reopened(Pairs.joined([scored.pairs for scored, _ in done["score"]]))
+
+
+def _reopen(done: Done, part: int) -> tuple[ScoredPairs, int]:
+    """Scores the pairs within the reopened clusters, apart from those that are scored already."""
+    pairs = done["settle"][0].inside(_reopened(done))
+    scored = Pairs.joined([scored.pairs for scored, _ in done["score"]])
+    return likely(done, pairs[~np.isin(pairs.packed(), scored.packed())])

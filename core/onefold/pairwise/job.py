@@ -15,7 +15,7 @@ from onefold.lasting.decisions import Decisions, read_decisions
 from onefold.pairwise import known, saved, shards
 from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.scorer import Scorer, fit_scorer
-from onefold.pairwise.work import inputs_of, known_of, records_of, scored_of, scorer_of
+from onefold.pairwise.work import inputs_of, known_of, records_of, scored_of, scorer_of, scorings_of
 from onefold.pairwise.work import record_of_row as record_of_row
 from onefold.pipeline.job import Done, Job, Step
 from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
@@ -71,6 +71,10 @@ class PairJob(Job):
             Step("score", self._score, lambda done: len(done["learn"][0][1]) - 1),
         )
 
+    def candidates(self, done: Done, index: int) -> Pairs:
+        found: Pairs = done["prepare"][0].candidates(records_of(done), index)
+        return found
+
     def evidence(self, done: Done, scored: ScoredPairs) -> Evidence:
         records, scorer = records_of(done), scorer_of(done)
         judge = partial(known.judged, scorer, records, known_of(done))
@@ -79,14 +83,14 @@ class PairJob(Job):
     def summary(self, done: Done, counts: dict[str, Any], clusterer: Stage) -> dict[str, Any]:
         scorer = scorer_of(done)
         scored = scored_of(done).probability
-        doubtful, likely = int(((scored > 0.1) & (scored < 0.9)).sum()), int((scored >= 0.9).sum())
+        doubtful, sure = int(((scored > 0.1) & (scored < 0.9)).sum()), int((scored >= 0.9).sum())
         stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
         reports = {kind: stage.report() for kind, stage in stages.items() if stage}
         notes = inputs_of(done).notes()
         notes += [note for report in reports.values() for note in report.pop("notes", ())]
-        if doubtful > max(likely / 2, 10):
+        if doubtful > max(sure / 2, 10):
             notes.append(_DOUBTFUL)
-        compared = sum(count for _, count in done["score"])
+        compared = sum(count for _, count in scorings_of(done))
         return {
             "columns": done["read"][0].columns,
             "counts": counts | {"pairs in doubt": doubtful, "pairs compared": compared},
@@ -157,11 +161,9 @@ class PairJob(Job):
         return stage  # type: ignore[no-any-return]
 
     def _search(self, done: Done, part: int) -> Pairs:
-        blocker, labels = done["prepare"][0], known_of(done)
-        if labels and part == blocker.passes():
-            return labels.examples()
-        found: Pairs = blocker.candidates(records_of(done), part)
-        return found.distinct()
+        if (answers := known_of(done)) and part == done["prepare"][0].passes():
+            return answers.examples()
+        return self.candidates(done, part).distinct()
 
     def _learn(self, done: Done, part: int) -> tuple[Scorer, Ints]:
         featurizer, model = done["prepare"][1], done["read"][0].model
@@ -192,10 +194,13 @@ class PairJob(Job):
         )
 
     def _score(self, done: Done, part: int) -> tuple[ScoredPairs, int]:
-        scorer, cuts = done["learn"][0]
-        pairs = shards.shard(done["search"], cuts, part)
-        scored = known.scored(scorer, records_of(done), known_of(done), pairs)
-        return scored[scored.probability >= FLOOR], len(pairs)
+        return likely(done, shards.shard(done["search"], done["learn"][0][1], part))
+
+
+def likely(done: Done, pairs: Pairs) -> tuple[ScoredPairs, int]:
+    """The pairs that are worth a clusterer's time, and how many were compared."""
+    scored = known.scored(scorer_of(done), records_of(done), known_of(done), pairs)
+    return scored[scored.probability >= FLOOR], len(pairs)
 
 
 def _searches(done: Done) -> int:

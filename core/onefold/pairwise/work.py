@@ -42,5 +42,10 @@ def scorer_of(done: Done) -> Scorer:
     return scorer
 
 
+def scorings_of(done: Done) -> list[tuple[ScoredPairs, int]]:
+    """Each shard's likely pairs, and the number that it compared."""
+    return [*done["score"], *done.get("reopen", ())]
+
+
 def scored_of(done: Done) -> ScoredPairs:
-    return ScoredPairs.joined([scored for scored, _ in done["score"]])
+    return ScoredPairs.joined([scored for scored, _ in scorings_of(done)])

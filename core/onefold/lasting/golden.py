@@ -1,0 +1,168 @@
+"""One merged record for each entity, with the row that each of its values came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from onefold.errors import InputError, SpecError
+from onefold.files.columns import distinct
+from onefold.files.table import Table
+from onefold.plugin.fields import Field
+from onefold.plugin.registry import registry
+from onefold.records.encode import encode
+from onefold.records.profile import cells, columns_named
+from onefold.toolkit.arrays import Flags, Ints, run_starts
+from onefold.toolkit.dictionary import hashed_dictionary
+from onefold.toolkit.text import fold
+
+_FORMS = "common, longest, newest:COLUMN, source or source:COLUMN=FIRST,SECOND"
+_TIME = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`column` holds each row's date or source, and `order` lists the preferred sources."""
+
+    name: str
+    column: str = ""
+    order: tuple[str, ...] = ()
+
+
+def rules_for(table: Table, asked: Mapping[str, str]) -> dict[str, Rule]:
+    """A rule for each column of the golden record. The column * stands for all the others."""
+    usual = _parsed(asked.get("*", "common"), table)
+    rules = {column: usual for column in table.frame.columns if column not in table.labelling}
+    for column, text in asked.items():
+        if column != "*":
+            rules[columns_named(column, [table])[0]] = _parsed(text, table)
+    return rules
+
+
+def golden(
+    table: Table, ids: Ints, by_id: Ints, rules: Mapping[str, Rule], fields: Sequence[Field]
+) -> pl.DataFrame:
+    """`ids` are the rows' clusters, `by_id` the rows in the order of their own ids, and `fields`
+    the normalised evidence, by row.
+
+    A filled cell beats an empty one. Then the rule decides, then how common the meaning is, then
+    how common the spelling is, and then how complete the row is.
+    """
+    meanings = {field.name: field.codes for field in fields}
+    completeness = sum((codes >= 0).astype(np.int32) for codes in meanings.values())
+    order = by_id[np.lexsort((-np.asarray(completeness)[by_id], ids[by_id]))]
+    starts = np.flatnonzero(run_starts(ids[order]))
+    sizes = np.diff(starts, append=len(order))
+    # A row that is an entity by itself has no rival.
+    shared = sizes > 1
+    rivals = _Rivals(
+        order[np.repeat(shared, sizes)], np.repeat(np.arange(shared.sum()), sizes[shared])
+    )
+    merits = {rule: _merit(rule, table)[rivals.rows] for rule in set(rules.values()) if rule.column}
+    values, origins = [], []
+    for name, rule in rules.items():
+        rows, column = order[starts], table.frame[name]
+        rows[shared] = rivals.winners(column, meanings.get(name), rule, merits.get(rule))
+        values.append(column[rows])
+        origins.append(table.ids[rows].set(values[-1].is_null(), None))
+    names = distinct(["cluster_id", "rows", *rules, *(f"{name}_from" for name in rules)])
+    columns = (pl.Series(ids[order[starts]]), pl.Series(sizes), *values, *origins)
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+@dataclass(frozen=True)
+class _Rivals:
+    """The rows of the entities that have several, by entity, in the order that breaks ties."""
+
+    rows: Ints
+    entity: Ints
+
+    def winners(
+        self, column: pl.Series, meaning: Ints | None, rule: Rule, merit: Ints | None
+    ) -> Ints:
+        column = column[self.rows]
+        text = _text(column)
+        spelling = hashed_dictionary(column if text is None else text)[1]
+        folded = spelling if text is None else hashed_dictionary(fold(text))[1]
+        meaning = folded if meaning is None else meaning[self.rows]
+        tests: list[Ints | Flags] = [meaning >= 0, folded >= 0]
+        if rule.name == "longest" and text is not None:
+            merit = text.str.strip_chars().str.len_chars().fill_null(0).to_numpy()
+        tests += [] if merit is None else [merit]
+        tests += [self._votes(meaning), spelling >= 0, self._votes(spelling)]
+        left = np.ones(len(self.rows), bool)
+        starts = np.flatnonzero(run_starts(self.entity))
+        for test in tests if len(starts) else ():
+            score = np.where(left, test.astype(np.int64), -1)
+            left = score == np.maximum.reduceat(score, starts)[self.entity]
+        return self.rows[left][run_starts(self.entity[left])]
+
+    def _votes(self, codes: Ints) -> Ints:
+        """How many rows of its entity share each row's code."""
+        keys = self.entity.astype(np.int64) << 32 | codes + 1
+        _, key, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        return counts[key]
+
+
+def _text(column: pl.Series) -> pl.Series | None:
+    """An ignored column may hold anything, such as pictures."""
+    try:
+        return cells(column.to_frame(), [column.name])
+    except InputError:
+        return None
+
+
+def _parsed(text: str, table: Table) -> Rule:
+    name, _, detail = text.partition(":")
+    if text in ("common", "longest"):
+        return Rule(name)
+    if text == "source" and table.source_column:
+        return Rule(
+            name,
+            table.source_column,
+            tuple(table.frame[table.source_column].unique(maintain_order=True)),
+        )
+    column, listed, order = detail.partition("=")
+    if name == "newest" and detail:
+        rule = Rule(name, columns_named(detail, [table])[0])
+    elif name == "source" and listed:
+        rule = Rule(name, columns_named(column, [table])[0], tuple(order.split(",")))
+    else:
+        needs = "needs several inputs" if text == "source" else "is no rule"
+        raise SpecError(f"{text!r} {needs}; the rules are {_FORMS}")
+    if not _merit(rule, table).any():
+        wanted = "date" if name == "newest" else " or ".join(map(repr, rule.order))
+        raise SpecError(f"the rule {text!r} finds no {wanted} in the column {rule.column!r}")
+    return rule
+
+
+def _merit(rule: Rule, table: Table) -> Ints:
+    """Higher for the rows that the rule prefers, and 0 where their date or source is unknown."""
+    column = table.frame[rule.column]
+    if rule.name == "newest":
+        return _moments(column).rank("dense").fill_null(0).to_numpy()
+    sources, merit = (
+        cells(table.frame, [rule.column]).str.strip_chars().str.to_lowercase(),
+        np.zeros(len(column), int),
+    )
+    for rank, source in enumerate(reversed(rule.order), 1):
+        merit[(sources == source.strip().lower()).fill_null(False).to_numpy()] = rank
+    return merit
+
+
+def _moments(column: pl.Series) -> pl.Series:
+    """Anything that sorts as the dates and times do. Plain numbers sort as they are."""
+    if column.dtype.is_temporal():
+        return column
+    text = fold(cells(column.to_frame(), [column.name]))
+    if (numbers := text.cast(pl.Float64, strict=False)).count() == text.count():
+        return numbers
+    dates = encode("", registry().find("field_type", "date").load()(), [text])
+    day = np.append(dates.values.cast(pl.Float64).to_numpy(), np.nan)[dates.codes]
+    *parts, half = text.str.extract_groups(_TIME).struct.unnest()
+    hour, minute, second = (part.cast(pl.Float64, strict=False).fill_null(0) for part in parts)
+    hour = hour.zip_with(
+        half.is_null(), hour % 12 + 12 * (half == "pm").fill_null(False).cast(pl.Float64)
+    )
+    return (pl.Series(day) * 100_000 + hour * 3600 + minute * 60 + second).fill_nan(None)

@@ -1,0 +1,143 @@
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import onefold
+from onefold.lasting.identity import Succession
+from onefold.lasting.previous import History, Previous
+from tests.invented import World, groups, table
+
+
+def ids(frame, key="id"):
+    return dict(frame.select(key, pl.col("cluster_id").cast(int)).rows())
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return table(World(2).crowd(200, 60)).drop("entity")
+
+
+@pytest.fixture(params=["full", "incremental"])
+def rerun(request, tmp_path):
+    """Runs each table on the CSV result of the one before."""
+    runs = []
+
+    def run(frame, **settings):
+        model = tmp_path / "model"
+        if runs:
+            settings |= {"previous": runs[-1], "changes": tmp_path / "changes.csv"}
+            settings |= {"model": model} if request.param == "incremental" else {}
+        else:
+            settings["save_model"] = model
+        runs.append(tmp_path / f"{len(runs)}.csv")
+        return onefold.dedupe(frame, output=runs[-1], **settings)
+
+    return run
+
+
+def test_ids_outlast_added_changed_and_removed_rows(frame, rerun):
+    before = ids(rerun(frame.head(220)).frame)
+    moved = pl.when(pl.col("id") == "r50").then(pl.lit("1 Far Road")).otherwise("street")
+    today = frame.slice(10).with_columns(street=moved).reverse()
+    result = rerun(today)
+    after = ids(result.frame)
+    assert all(after[row] == before[row] for row in before.keys() & after.keys())
+    assert groups(result.frame, "cluster_id") == groups(onefold.dedupe(today).frame, "cluster_id")
+    counts = result.summary["counts"]
+    assert [counts[f"rows {what}"] for what in ("added", "changed", "removed")] == [40, 1, 10]
+
+
+def test_a_retired_id_is_never_reused(frame, rerun):
+    first = rerun(frame.head(200)).frame
+    highest = first["cluster_id"].max()
+    fewer = frame.head(200).filter(first["cluster_id"] != highest)
+    assert rerun(fewer).summary["counts"]["ids retired"] == 1
+    rerun(fewer)
+    last = rerun(pl.concat([fewer, frame.slice(200)])).frame["cluster_id"]
+    assert highest not in last
+    assert last.max() > highest
+
+
+def test_rows_without_ids_are_found_by_content(frame, rerun):
+    frame = (
+        frame.drop("id")
+        .with_columns(street="=" + pl.col("street"))
+        .unique("email", maintain_order=True)
+    )
+    before, result = ids(rerun(frame).frame, "email"), rerun(frame.slice(5).reverse())
+    assert ids(result.frame, "email").items() <= before.items()
+    assert result.summary["counts"]["rows added"] == 0
+
+
+def test_merges_and_splits_are_listed(frame, rerun, tmp_path):
+    first = rerun(frame).frame.with_columns(size=pl.len().over("cluster_id"))
+    before = ids(first)
+    a, b = first.filter(size=2).sort("cluster_id")["id"][:2]
+    c, d = first.filter(size=1).sort("cluster_id")["id"][:2]
+    decisions = pl.DataFrame({"left_id": [a, c], "right_id": [b, d], "match": [0, 1]})
+    after = ids(rerun(frame, decisions=decisions).frame)
+    assert pl.read_csv(tmp_path / "changes.csv").rows() == [
+        ("merge", before[d], before[c], 1),
+        ("split", before[a], max(before.values()) + 1, 1),
+    ]
+    assert {after[a], after[b]} == {before[a], max(before.values()) + 1}
+
+
+@pytest.mark.parametrize("clusterer", ["cluster-aware", "core-edge"])
+@pytest.mark.parametrize("kind", ["people", "products"])
+def test_an_incremental_run_compares_little_and_agrees(frame, tmp_path, clusterer, kind):
+    world = World(3)
+    products = world.catalogue()
+    if kind == "products":
+        frame = table([*products, *map(world.relisted, products[::2])]).drop("entity")
+    settings = {"clusterer": clusterer, "model": tmp_path / "m"}
+    onefold.dedupe(frame, clusterer=clusterer, save_model=tmp_path / "m")
+    first, full = (onefold.dedupe(rows, **settings) for rows in (frame[:-6], frame))
+    second = onefold.dedupe(frame, previous=first.frame, **settings)
+    assert groups(second.frame, "cluster_id") == groups(full.frame, "cluster_id")
+    compared = [result.summary["counts"]["pairs compared"] for result in (second, full)]
+    assert 0 < compared[0] < compared[1] / 3
+    third = onefold.dedupe(frame, previous=second.frame, **settings)
+    assert third.frame.equals(second.frame)
+    assert third.summary["counts"]["pairs compared"] == 0
+
+
+@given(st.lists(st.tuples(st.integers(-1, 6), st.integers(-1, 6)), max_size=25))
+def test_succession_against_a_plain_reference(rows):
+    """Each row has a previous id and a cluster today; -1 stands for absent."""
+    rows = [(0, 0), *(row for row in rows if row != (-1, -1))]
+    old = [i for i, (then, _) in enumerate(rows) if then >= 0]
+    today = [i for i, (_, now) in enumerate(rows) if now >= 0]
+    numbers = np.unique([rows[i][1] for i in today], return_inverse=True)[1] + 1
+    history = History(np.array([old.index(i) if i in old else -1 for i in today]), numbers > 0)
+    previous = Previous("", pl.DataFrame(), np.array([rows[i][0] for i in old]), np.empty(0), 9)
+    found = Succession.of(numbers, history, previous)
+
+    flows = Counter((rows[i][0], n) for i, n in zip(today, numbers, strict=True) if i in old)
+    followed, expected = set(), {}
+    for then, number in sorted(flows, key=lambda flow: (-flows[flow], flow)):
+        if then not in followed:
+            followed.add(then)
+            expected.setdefault(number, then)
+    for serial, number in enumerate(sorted(set(numbers) - expected.keys()), 10):
+        expected[number] = serial
+    assert found.ids.tolist() == [expected[number] for number in numbers]
+    assert found.retired == len(set(previous.cluster) - set(found.ids))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,name\nr1,a\n", "no cluster_id column"),
+        ("id,cluster_id\nr1,abc\n", "row 1: 'abc' is no cluster_id"),
+        ("id,cluster_id\nq1,1\n", "has no row of"),
+    ],
+)
+def test_a_wrong_previous_result_gets_one_line(frame, tmp_path, text, message):
+    (tmp_path / "old.csv").write_text(text)
+    with pytest.raises(onefold.InputError, match=message):
+        onefold.dedupe(frame, previous=tmp_path / "old.csv")
