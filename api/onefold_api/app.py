@@ -9,7 +9,10 @@ from fastapi.security import HTTPBearer
 
 from onefold.errors import OnefoldError
 from onefold_api import jobs, service, uploads
+from onefold_api.dependencies import Jobs
 from onefold_api.guard import Guard, Problem, refusal
+from onefold_api.review import REVIEW_ROWS, assets, routes
+from onefold_api.review.shelf import Shelf
 from onefold_workers import errors
 from onefold_workers.client import Client
 
@@ -22,13 +25,17 @@ _STATUS_CODES: dict[type[Exception], int] = {
 }
 
 
-def create_app(client: Client, token: str, max_upload: int) -> FastAPI:
+def create_app(client: Jobs, token: str, max_upload: int, shelf: Shelf | None = None) -> FastAPI:
     """`max_upload` is in bytes."""
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="Onefold", version=version("onefold"), docs_url=None, redoc_url=None)
-    app.state.client = client
-    app.include_router(service.public)
-    for router in (uploads.router, jobs.router, service.router):
+    app.state.client, app.state.shelf = client, shelf or Shelf(client, REVIEW_ROWS)
+    app.include_router(assets.router)
+    guarded = [uploads.router, jobs.router, routes.router, service.router]
+    if isinstance(client, Client):
+        app.include_router(service.public)
+        guarded.append(service.fleet)
+    for router in guarded:
         app.include_router(
             router,
             # Guard checks the token; this declares it in the OpenAPI document.
@@ -50,7 +57,7 @@ def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
     if problem["type"] == "json_invalid":
         return refusal(422, "the body is not valid JSON")
     if isinstance(problem.get("input"), bytes):
-        return refusal(422, "send the spec with Content-Type: application/json")
+        return refusal(422, "send the body with Content-Type: application/json")
     place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
     reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
     return refusal(422, f"{place}: {reason}")

@@ -1,5 +1,6 @@
 """Checks each request's token and size before any of its body is read."""
 
+import re
 import secrets
 
 from fastapi import HTTPException
@@ -10,7 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onefold_workers.settings import LARGEST_SPEC
 
-_PUBLIC = ("/health", "/openapi.json")
+# The page's own files hold no data, and a browser could not send a token for them.
+_PUBLIC = re.compile(r"/|/health|/openapi\.json|/page/[\w.]+")
 
 
 class Problem(BaseModel):
@@ -32,7 +34,7 @@ class Guard:
             return await self._app(scope, receive, send)
         headers, path = Headers(scope=scope), scope["path"]
         limit = self._max_upload if path.startswith("/uploads/") else LARGEST_SPEC
-        if path not in _PUBLIC and not self._has_token(headers):
+        if not _PUBLIC.fullmatch(path) and not self._has_token(headers):
             reason = "send the service's token as Authorization: Bearer TOKEN"
             return await refusal(401, reason)(scope, receive, send)
         if int(headers.get("content-length", 0)) > limit:

@@ -12,13 +12,18 @@ from onefold.files.failures import reported
 from onefold_workers.errors import ConflictError
 
 
-@contextmanager
-def occupied(home: Path) -> Iterator[int]:
-    """Yields the lock's descriptor. A Redis that inherits it holds it for as long as it lives."""
+def make_home(home: Path) -> None:
     with reported(OutputError, f"cannot use {home}"):
         if not home.exists():
             home.mkdir(mode=0o700, parents=True)
             (home / ".gitignore").write_text("*\n")
+
+
+@contextmanager
+def occupied(home: Path) -> Iterator[int]:
+    """Yields the lock's descriptor. A Redis that inherits it holds it for as long as it lives."""
+    make_home(home)
+    with reported(OutputError, f"cannot use {home}"):
         lock = (home / "lock").open("w")
     with lock:
         try:

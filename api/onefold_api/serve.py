@@ -1,31 +1,23 @@
 """Starts Redis, the workers and the API in that order, and stops them in the opposite one."""
 
-import os
-import signal
-import socket
-import threading
+import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
-import uvicorn
-from fastapi import FastAPI
 from redis import RedisError
 
-from onefold.errors import SpecError
-from onefold.files.failures import reported
-from onefold_api import home, processes
+from onefold_api import home, listening, processes
 from onefold_api.app import create_app
+from onefold_api.review.shelf import Shelf
 from onefold_workers.client import Client
 from onefold_workers.errors import UnavailableError
 from onefold_workers.logs import log_as_json
 from onefold_workers.queue.connection import reaching
 from onefold_workers.settings import MEGABYTE
-
-_SHORTEST_TOKEN = 16
 
 
 @dataclass(frozen=True)
@@ -38,15 +30,13 @@ class ServeSettings:
     redis_port: int
     workers: int | None
     max_upload: float
+    review_rows: int
     worker_arguments: list[str]
 
 
 def run_service(settings: ServeSettings) -> None:
     log_as_json()
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:
-            signal.signal(stop, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    with listening.until_stopped() as stack:
         service = _Service(settings, stack)
         service.start()
         while True:
@@ -64,31 +54,20 @@ class _Service:
     def start(self) -> None:
         settings, variables = self._settings, self._variables
         lock = self._stack.enter_context(home.occupied(settings.home))
-        token, listener = self._token(), self._stack.enter_context(self._listen())
+        token = listening.chosen_token(lambda: home.secret(settings.home / "token"))
+        listener = self._stack.enter_context(listening.listen(settings.host, settings.port))
         client = self._connect(lock)
         if settings.workers != 0:
             self._start_worker(client)
-        app = create_app(client, token, int(settings.max_upload * MEGABYTE))
-        self._stack.enter_context(_serving(app, listener))
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        url = f"http://{host}:{listener.getsockname()[1]}"
-        file = settings.home / "env"
+        shelf = Shelf(client, settings.review_rows)
+        app = create_app(client, token, int(settings.max_upload * MEGABYTE), shelf)
+        self._stack.enter_context(listening.serving(app, listener))
+        url, file = listening.url_of(settings.host, listener), settings.home / "env"
         home.write_environment(file, variables | {"ONEFOLD_URL": url, "ONEFOLD_TOKEN": token})
         click.echo(f"Onefold is serving on {url}. For its token and queue: . {file}", err=True)
-
-    def _token(self) -> str:
-        token = os.environ.get("ONEFOLD_TOKEN") or home.secret(self._settings.home / "token")
-        if len(token) < _SHORTEST_TOKEN:
-            raise SpecError(f"the token needs at least {_SHORTEST_TOKEN} characters")
-        return token
-
-    def _listen(self) -> socket.socket:
-        host, port = self._settings.host, self._settings.port
-        with reported(UnavailableError, f"cannot listen on {host}, port {port}"):
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            listener = socket.create_server((host, port), family=family)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return listener
+        # The link holds the token, so it goes to a person and never to a log.
+        if sys.stderr.isatty():
+            click.echo(f"Its page: {listening.page_link(url, token=token)}", err=True)
 
     def _connect(self, lock: int) -> Client:
         settings, variables = self._settings, self._variables
@@ -129,17 +108,3 @@ class _Service:
                     return
             time.sleep(0.05)
         raise UnavailableError(f"{program.name} did not start; {advice}")
-
-
-@contextmanager
-def _serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
-    # Progress streams stay open for as long as their jobs, so a stop does not wait for them.
-    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()

@@ -14,7 +14,7 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from onefold_api.dependencies import Queue
+from onefold_api.dependencies import Queue, RedisQueue
 from onefold_api.guard import Problem
 from onefold_workers.errors import UnavailableError
 from onefold_workers.queue.connection import reaching
@@ -23,12 +23,13 @@ from onefold_workers.queue.status import QueueStatus
 
 public = APIRouter(tags=["service"])
 router = APIRouter(tags=["service"])
+fleet = APIRouter(tags=["service"])
 
 _ENDINGS = ("done", "failed", "cancelled")
 
 
 @public.get("/health", responses={503: {"model": Problem}})
-def health(queue: Queue) -> dict[str, str]:
+def health(queue: RedisQueue) -> dict[str, str]:
     """Whether Redis and the store answer. It needs no token, and so tells nothing more."""
     try:
         with reaching():
@@ -39,8 +40,8 @@ def health(queue: Queue) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/plugins", response_model_exclude_defaults=True)
-def plugins(queue: Queue) -> list[Plugin]:
+@fleet.get("/plugins", response_model_exclude_defaults=True)
+def plugins(queue: RedisQueue) -> list[Plugin]:
     """What the live workers have installed, with a JSON Schema of each stage's options."""
     with reaching():
         offered = (plugin for profile in queue.fleet.profiles() for plugin in profile.plugins)

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from onefold.jobs.dedupe import dedupe
     from onefold.jobs.link import link
     from onefold.jobs.sources import sources
+    from onefold.lasting.finder import Finder
     from onefold.pipeline.local import run
     from onefold.pipeline.result import Result
     from onefold.spec import JobSpec
 
 __all__ = [
     "Command",
+    "Finder",
     "InputError",
     "JobSpec",
     "Method",
@@ -41,6 +43,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Finder": "onefold.lasting.finder",
     "JobSpec": "onefold.spec",
     "Result": "onefold.pipeline.result",
     "align": "onefold.jobs.align",

@@ -7,6 +7,7 @@ from onefold.plugin.fields import Field
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
 from onefold_auto.layout import Part, lay_out, names_of
+from onefold_auto.newcomer import Newcomer
 from onefold_auto.rarity import implications, rarities
 from onefold_auto.things.features import TextFeatures
 from onefold_auto.types import AGREEMENT
@@ -47,6 +48,10 @@ class ByType(Featurizer):
         self._discount_emails(similarity, rarity)
         rarity *= similarity >= AGREEMENT
         return Features(tuple(columns), values.T)
+
+    def for_newcomers(self, records: Records) -> Newcomer | None:
+        """Words are weighed over the whole table, so things have no quick way."""
+        return None if self.text else Newcomer(self, records)
 
     def _discount_emails(self, similarity: Floats, rarity: Floats) -> None:
         """Addresses are made from names, so those of namesakes are often a slip apart."""

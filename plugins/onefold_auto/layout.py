@@ -99,18 +99,23 @@ def _repeats(whole: Field, given: Field) -> bool:
     return 2 * sum(name in text for name, text in zip(givens, wholes, strict=True)) > len(both)
 
 
-def _pieces(whole: Field) -> list[Part]:
+def pieces_of(name: str, values: pl.Series) -> dict[str, tuple[FieldType, pl.Series]]:
+    """The pieces of a field of whole names, each with its type, under their own names."""
     types: dict[str, FieldType] = {
         "given": GivenName(),
         "family": Surname(),
         "suffix": NameSuffix(),
     }
+    pieces = PersonName().parts(values)
+    return {f"{name} ({piece})": (types[piece], texts) for piece, texts in pieces.items()}
+
+
+def _pieces(whole: Field) -> list[Part]:
     parts = []
-    for piece, texts in PersonName().parts(whole.values).items():
+    for name, (kind, texts) in pieces_of(whole.name, whole.values).items():
         values, codes = hashed_dictionary(texts)
-        codes = np.append(codes, np.int32(-1))[whole.codes]
-        field = Field.of(f"{whole.name} ({piece})", types[piece], codes, values)
-        parts.append(Part(field, whole.name, field.type.role))
+        field = Field.of(name, kind, np.append(codes, np.int32(-1))[whole.codes], values)
+        parts.append(Part(field, whole.name, kind.role))
     return parts
 
 

@@ -75,17 +75,10 @@ def _take_free(left: Ints, right: Ints, used: Flags, taken: Flags) -> None:
 
 def _next_merges(edges: _Edges, size: int, threshold: float) -> _Edges:
     likely = edges[edges.probability >= threshold]
-    best = _highest(likely.ends, likely.probability, size)
+    best = likely.ends.highest(likely.probability, size)
     rival = np.maximum(best[likely.ends.left], best[likely.ends.right])
     ready = likely[likely.probability >= rival - _PATIENCE]
     return ready[greedy_matching(ready.ends, ready.probability, size)]
-
-
-def _highest(pairs: Pairs, probability: Floats, size: int) -> Floats:
-    highest = np.zeros(size)
-    for end in (pairs.left, pairs.right):
-        np.maximum.at(highest, end, probability)
-    return highest
 
 
 def _rejudged(edges: _Edges, grown: Ints, labels: Ints, judge: Judge | None) -> _Edges:
@@ -138,6 +131,6 @@ def _confidence(labels: Ints, joined: Floats, scored: ScoredPairs, edges: _Edges
     A lone record's is the probability that its nearest group is another entity.
     """
     outside = scored[labels[scored.pairs.left] != labels[scored.pairs.right]]
-    rival = _highest(outside.pairs, outside.probability, len(labels))
-    nearest = _highest(edges.ends, edges.probability, len(labels))
+    rival = outside.pairs.highest(outside.probability, len(labels))
+    nearest = edges.ends.highest(edges.probability, len(labels))
     return np.where(np.isnan(joined), 1 - nearest, joined * joined / (joined + rival))

@@ -67,3 +67,10 @@ def test_a_job_survives_a_restart_and_everything_stops(tmp_path, small, empty):
         assert http.get(f"{job}/result").content == (tmp_path / "local.csv").read_bytes()
         plugins = {(p["kind"], p["name"]): p for p in http.get("/plugins").json()}
         assert plugins["matcher", "forest"]["options"]["properties"]
+
+        asked = http.get(f"{job}/comparison?row=0&other=1").json()
+        answer = {"left_id": asked["left_id"], "right_id": asked["right_id"], "match": True}
+        assert not asked["matched"] and http.put(f"{job}/answers", json=answer).is_success
+        again = f"/jobs/{http.post(f'{job}/rerun').json()['id']}"
+        http.get(f"{again}/events")
+        assert http.get(f"{again}/comparison?row=0&other=1").json()["matched"]

@@ -1,6 +1,6 @@
 """Scores and times the authors job on a labelled set.
 
-    python tests/benchmarks/authors.py DATA/arnetminer [SUITE ...]
+    python -m tests.benchmarks.authors DATA/arnetminer [SUITE ...]
 
 The folder holds papers.jsonl, truth.csv (id,entity) and split.csv (name,split). Scores are
 pairwise F1, averaged over names. Suites that choose settings never see a test name's truth:
@@ -18,9 +18,13 @@ import polars as pl
 
 import onefold
 
-PAPERS_SETTING = {
-    "featurizer": {"exact": False},
-    "matcher": {"similarities": False},
+ABLATIONS = {
+    "gcn": {"options": {}},
+    "no aggregation": {"options": {"matcher": {"u": 0, "k2": 0}}},
+    "logistic model": {"options": {}, "matcher": "namesake-odds"},
+    "the paper's setting": {
+        "options": {"featurizer": {"exact": False}, "matcher": {"similarities": False}}
+    },
 }
 
 
@@ -63,11 +67,11 @@ def show(label, scores, note=""):
 
 def methods(data):
     """Each method on the test names."""
-    for method, labelled in (("auto", 0), ("auto", 1), ("forest", 1), ("gcn", 0), ("gcn", 1)):
-        start = time.perf_counter()
-        result = data.run(data.train if labelled else None, method=method)
-        label = f"{method}, {'with' if labelled else 'no'} labels"
-        show(label, by_name(result, data.test), f"{time.perf_counter() - start:.1f} s")
+    embedded = {"options": {"featurizer": {"model": "sentence-transformers/all-MiniLM-L6-v2"}}}
+    runs = {"auto": {}, "auto with embeddings": embedded, "gcn": {"method": "gcn"}}
+    for label, settings in runs.items():
+        show(f"{label}, no labels", by_name(data.run(**settings), data.test))
+        show(f"{label}, labels", by_name(data.run(data.train, **settings), data.test))
 
 
 def alone(data):
@@ -89,17 +93,17 @@ def sweep(data):
 
 
 def ablation(data):
-    variants = {
-        "gcn": {},
-        "same features, no aggregation": {"options": {"matcher": {"u": 0, "k2": 0}}},
-        "same features, logistic model": {"matcher": "namesake-odds"},
-        "same features, forest": {"matcher": "forest"},
-        "the paper's setting": {"options": PAPERS_SETTING},
-    }
-    scores = {label: data.held_out(method="gcn", **told) for label, told in variants.items()}
+    """The same features and clusterer under other matchers, each at the better of two cuts."""
+    scores = {label: best_cut(data, **settings) for label, settings in ABLATIONS.items()}
     for label, other in scores.items():
         gain = scores["gcn"].join(other, "name").select(pl.col("f1") - pl.col("f1_right"))["f1"]
         show(label, other, f"gcn wins {(gain > 0).sum()} names, loses {(gain < 0).sum()}")
+
+
+def best_cut(data, options, **settings):
+    cuts = (options | {"clusterer": {"threshold": cut}} for cut in (0.8, 0.95))
+    scores = (data.held_out(method="gcn", options=told, **settings) for told in cuts)
+    return max(scores, key=lambda by: by["f1"].mean())
 
 
 def crowd(data, method="auto", size=20_000):

@@ -1,6 +1,6 @@
 """Times reading and writing beside bare polars, and the refusal of input past each limit.
 
-    python tests/benchmarks/files.py FOLDER [speed|limits]
+    python -m tests.benchmarks.files FOLDER [speed|limits]
 
 FOLDER holds a clean records.csv. Each figure comes from a process of its own.
 """

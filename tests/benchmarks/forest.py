@@ -1,14 +1,12 @@
 """Measures the forest method, and reruns its paper's claims.
 
-    python tests/benchmarks/forest.py DATA [speed|accuracy|claims|scale]...
+    python -m tests.benchmarks.forest DATA [speed|accuracy|claims|scale]...
 
 DATA holds dblp-acm-pairs/, dblp-scholar-pairs/, arnetminer/ and people-100k/.
 """
 
 import numpy as np
 import polars as pl
-from authors import Data, by_name
-from pairs import dedupe_at_scale, f1, main, prepared, timed
 from sklearn.ensemble import RandomForestClassifier
 
 import onefold
@@ -16,6 +14,8 @@ from onefold.plugin.data import Features
 from onefold.plugin.registry import registry
 from onefold.plugin.stages import Matcher
 from onefold_forest.forest import Forest
+from tests.benchmarks.authors import Data, by_name
+from tests.benchmarks.pairs import dedupe_at_scale, f1, main, prepared, timed
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.45, 0.6)
 

@@ -1,6 +1,6 @@
 """Races the HDP sampler against tomotopy's, on one thread, with the same words and priors.
 
-    python tests/benchmarks/hdp.py DATA PYTHON
+    python -m tests.benchmarks.hdp DATA PYTHON
 
 DATA holds tel8/. PYTHON is the interpreter of another environment, which has tomotopy.
 Quality is worked out here for both, from the topic that each gave to each word.

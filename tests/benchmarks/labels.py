@@ -1,6 +1,6 @@
 """What labels of different kinds and numbers do to the default method's F1.
 
-    python tests/benchmarks/labels.py DATA [SET ...]
+    python -m tests.benchmarks.labels DATA [SET ...]
 
 Each set is a folder with truth.csv, and records.csv or left.csv and right.csv. The labels are drawn
 from the truth, and the score is over the whole table, labelled rows included.
@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 import onefold
-from onefold.pairwise.job import record_of_row, scored_of
+from onefold.pairwise.work import record_of_row, scored_of
 from onefold.pipeline.job import job_for
 from onefold.pipeline.local import run_steps
 
@@ -29,7 +29,7 @@ class Table:
         self.job = "dedupe" if len(names) == 1 else "link"
         self.truth = pl.read_csv(folder / "truth.csv", infer_schema=False)
         job = job_for(onefold.JobSpec(job=self.job, inputs=self.inputs))
-        done = run_steps(job, lambda *progress: None)
+        done = run_steps(job)
         self.unlabelled = onefold.evaluate(job.result(done), self.truth)["f1"]
         self.ids = [table.ids for table in done["read"][0].tables]
         # Any one row stands for a record.

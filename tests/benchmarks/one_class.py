@@ -1,6 +1,6 @@
 """Measures the one-class method, and reruns its paper's claims.
 
-    python tests/benchmarks/one_class.py DATA [accuracy|front|selection|rates|ratios|scale]...
+    python -m tests.benchmarks.one_class DATA [accuracy|front|selection|rates|ratios|scale]...
 
 DATA holds adult/, people-100k/ and the sets named in `SETS`.
 """
@@ -11,7 +11,6 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from pairs import dedupe_at_scale, f1, main, prepared, timed
 
 import onefold
 from onefold.pairwise.trials import narrowed, subset_score
@@ -19,6 +18,7 @@ from onefold.plugin.data import Features, Pairs
 from onefold_one_class.matchers import OneClassSvm, Svdd
 from onefold_one_class.selector import AntFeatures
 from onefold_one_class.two_class import Svm
+from tests.benchmarks.pairs import dedupe_at_scale, f1, main, prepared, timed
 
 SETS = ("febrl3", "febrl4", "dblp-acm", "restaurant", "fake-1000", "abt-buy", "chicago-childcare")
 PAPERS = {"boundary": "nu", "one_sided": False}
@@ -67,7 +67,8 @@ def front(data):
                 shares.append(len(found & truth) / len(truth))
             print(
                 f"{name:11}{len(varied)} features {options!s:17} front of {len(truth):3}: exact"
-                f" {exact} of 5 times, {np.mean(shares):.1%} found, {len(tried) // 5} subsets tried",
+                f" {exact} of 5 times, {np.mean(shares):.1%} found,"
+                f" {len(tried) // 5} subsets tried",
                 flush=True,
             )
 

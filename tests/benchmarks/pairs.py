@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 import onefold
-from onefold.pairwise.job import records_of
+from onefold.pairwise.work import records_of
 from onefold.pipeline.job import job_for
 from onefold.plugin.data import Pairs, Training
 

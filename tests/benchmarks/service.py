@@ -14,9 +14,11 @@ from pathlib import Path
 from statistics import median
 
 import polars as pl
+import psutil
 
 import onefold
 from onefold.pipeline.local import usable_cores
+from onefold_workers.queue import keys
 from onefold_workers.settings import WorkerSettings
 from tests.workers.chaos import run_through_faults
 from tests.workers.cluster import Cluster, probe_job, until
@@ -26,6 +28,13 @@ def timed(action):
     started = time.perf_counter()
     value = action()
     return time.perf_counter() - started, value
+
+
+def foreign_cpu_seconds():
+    """With as many workers as cores, any other program spoils the comparison."""
+    machine, me = psutil.cpu_times(), psutil.Process()
+    mine = sum(sum(process.cpu_times()[:2]) for process in (me, *me.children(recursive=True)))
+    return machine.user + machine.nice + machine.system - mine
 
 
 def dedupe(cluster, table):
@@ -56,7 +65,7 @@ def overhead(folder, table, runs=60):
 
 
 def in_turns(folder, warm_up, measure, rounds):
-    """Time `measure` on one worker and on two, alternately. Returns the times by worker count."""
+    """Time `measure` on one worker and on two, alternately."""
     (folder / "1").mkdir()
     (folder / "2").mkdir()
     with Cluster(folder / "1") as one, Cluster(folder / "2") as two:
@@ -66,9 +75,10 @@ def in_turns(folder, warm_up, measure, rounds):
             warm_up(cluster)
         for _ in range(rounds):
             for count, cluster in clusters.items():
+                before = foreign_cpu_seconds()
                 times[count].append(measure(cluster))
-    for count, seconds in times.items():
-        print(f"{count} worker(s):", ", ".join(f"{s:.2f} s" for s in seconds))
+                print(f"{count} worker(s): {times[count][-1]:.2f} s;", end=" ")
+                print(f"other programs used {foreign_cpu_seconds() - before:.2f} s of CPU")
     print(f"speed-up of the medians: {median(times[1]) / median(times[2]):.2f}")
 
 
@@ -96,7 +106,7 @@ def large(folder, table):
         return seconds
 
     print(f"in this process, on all cores: {timed(local)[0]:.2f} s")
-    in_turns(folder, lambda cluster: run_batch(cluster, dedupe(cluster, sample), 4), measure, 3)
+    in_turns(folder, lambda cluster: run_batch(cluster, dedupe(cluster, sample), 8), measure, 3)
 
 
 def report_steps(cluster, job, wall):
@@ -126,7 +136,7 @@ def faults(folder, table, jobs=500):
         onefold.dedupe(path, output=path.with_suffix(".right.csv"))
     with Cluster(folder, f"--split-above={tables[-2].stat().st_size / 1e6}") as cluster:
         kinds = [dedupe(cluster, path) for path in tables]
-        events, dealt = run_through_faults(cluster, kinds * (jobs // 10), lease, rounds=2)
+        events, dealt = run_through_faults(cluster, kinds * (jobs // 10), lease, more_kills=2)
         right = sum(
             cluster.result(event["job"]) == tables[n % 10].with_suffix(".right.csv").read_bytes()
             for n, some in events.items()
@@ -138,12 +148,22 @@ def faults(folder, table, jobs=500):
         )
         print(f"{jobs} jobs; events per job: {dict(Counter(map(len, events.values())))}")
         print(f"results identical to a local run's: {right}")
-        takeover(cluster, tables[0])
+        workers = cluster.start(2)
+        poison(cluster, tables[0])
+        takeover(cluster, workers, tables[0])
 
 
-def takeover(cluster, table):
+def poison(cluster, table):
+    cluster.client.redis.xadd(keys.INTAKE, {"spec": b"\xff{"})
+    status = cluster.run(probe_job(cluster.client.upload(table), fault="kill"))
+    print(f"a job that kills its process: {status.error}")
+    print("the last two events:", [event["state"] for event in cluster.published()[-2:]])
+    print("workers still up:", len(cluster.client.fleet.workers()))
+
+
+def takeover(cluster, workers, table):
     """The worst case: a worker dies just after it has renewed its lease."""
-    workers, ledger = cluster.start(2), cluster.client.ledger
+    ledger = cluster.client.ledger
     job = cluster.client.submit(probe_job(cluster.client.upload(table), seconds=600))
     first = cluster.lease_on(job)
     until(lambda: cluster.client.status(job).worker_seconds > 1)

@@ -1,6 +1,6 @@
 """Measures the sources job: accuracy over seeds, messy pages, saved models, and scale.
 
-    python tests/benchmarks/sources.py DATA [accuracy|pages|models|start|scale|html]...
+    python -m tests.benchmarks.sources DATA [accuracy|pages|models|start|scale|html]...
 
 DATA holds tel8/ and formasaurus/, each with sources/ and truth.csv.
 """

@@ -11,7 +11,7 @@ from onefold_workers.queue import keys
 from tests.workers.cluster import until
 
 
-def run_through_faults(cluster, specs, lease, rounds=1):
+def run_through_faults(cluster, specs, lease, more_kills=0):
     """Submit half of the specs from Python and half on the stream, and spread faults over them.
 
     Returns the events on the results stream by the number of their spec, and the faults dealt.
@@ -23,9 +23,10 @@ def run_through_faults(cluster, specs, lease, rounds=1):
             client.redis.xadd(keys.INTAKE, {"key": number, "spec": json.dumps(spec)})
         else:
             client.submit(spec, key=str(number))
-    faults = [kill_child, freeze_worker, kill_worker, restart_redis] * rounds
+    faults = [kill_child, freeze_worker, kill_worker, restart_redis]
+    faults += [kill_child, kill_worker] * more_kills
     for turn, fault in enumerate(faults):
-        due = turn * len(specs) // (len(faults) + 2) + 1
+        due = turn * len(specs) // (len(faults) + 4) + 1
         until(lambda due=due: client.redis.xlen(keys.RESULTS) >= due)
         fault(cluster, live, lease)
         dealt[fault.__name__] += 1

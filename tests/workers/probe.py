@@ -51,7 +51,7 @@ class Share(Matcher):
         pass
 
     def predict(self, features):
-        return features.values.mean(axis=1, dtype=np.float64)
+        return (features.values == 1).mean(axis=1)
 
 
 class Lowest(Clusterer):

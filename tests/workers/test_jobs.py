@@ -84,6 +84,7 @@ def test_a_job_whose_message_is_lost_still_runs(service, small):
         ({"options": {"blocker": {"speed": 1}}}, "speed: no such setting"),
         ({"inputs": ["s3://elsewhere/people.csv"]}, "--allow-url"),
         ({"featurizer": "probe-borrowed"}, "'someone/default' is not allowed"),
+        ({"options": {"blocker": {"fault": "raise"}}}, f"ValueError: {PRIVATE}"),
     ],
 )
 def test_a_job_that_cannot_work_fails_at_once_with_the_reason(service, small, change, message):
@@ -108,7 +109,6 @@ def test_the_operator_limits_rows_and_allows_models(service, small, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ("raise", f"the job raised ValueError: {PRIVATE}"),
         ("exit", "the job raised SystemExit"),
         ("memory", "ran out of memory"),
         ("kill", "its process died"),
@@ -116,7 +116,7 @@ def test_the_operator_limits_rows_and_allows_models(service, small, tmp_path):
 )
 def test_a_poison_job_fails_after_three_attempts(service, small, large, fault, reason):
     client = service.client
-    source = client.upload(large if fault == "raise" else small)
+    source = client.upload(large if fault == "exit" else small)
     status = service.run(probe_job(source, fault=fault))
     assert (status.state, status.retries) == ("failed", 2)
     assert status.error.startswith("gave up after 3 attempts")

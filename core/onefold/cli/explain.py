@@ -31,10 +31,12 @@ def explain(one_id: str, other_id: str, **given: Any) -> None:
         result = run(spec.model_copy(update={"output": None}), progress=progress)
     explanation = result.explain(one_id, other_id)
     header = ("field", one_id, other_id, "similarity", "weight")
-    click.echo(f"{aligned([header, *map(_row, explanation.fields)])}\n\n{_verdict(explanation)}")
+    click.echo(
+        f"{aligned([header, *map(evidence_row, explanation.fields)])}\n\n{_verdict(explanation)}"
+    )
 
 
-def _row(evidence: "FieldEvidence") -> tuple[str, ...]:
+def evidence_row(evidence: "FieldEvidence") -> tuple[str, ...]:
     return (
         evidence.field,
         *(

@@ -13,6 +13,7 @@ from onefold.plugin.registry import registry
 _OWN = {
     "evaluate": Command("Score a result against the truth.", "onefold.cli.evaluate:evaluate"),
     "explain": Command("Show why two rows did or did not match.", "onefold.cli.explain:explain"),
+    "match": Command("Look a record up in a finished result.", "onefold.cli.match:match"),
     "plugins": Command("List the installed methods and stages.", "onefold.cli.plugins:plugins"),
 }
 

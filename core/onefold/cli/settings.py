@@ -77,8 +77,8 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
     settings = _read_spec(given.pop("spec")) if "spec" in given else {}
     if settings.setdefault("job", job) != job:
         raise SpecError(f"the spec file is for {settings['job']!r}, not for {job}")
-    types = dict(_split(text, "=", "--type COLUMN=TYPE") for text in given.pop("types", ()))
-    rules = dict(_split(text, "=", "--rule COLUMN=RULE") for text in given.pop("rules", ()))
+    types = assigned(given.pop("types", ()), "--type COLUMN=TYPE")
+    rules = assigned(given.pop("rules", ()), "--rule COLUMN=RULE")
     assignments = given.pop("options", ())
     spec = JobSpec.parse(settings | given)
     options = {stage: dict(values) for stage, values in spec.options.items()}
@@ -91,6 +91,10 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
         os.environ["POLARS_MAX_THREADS"] = str(spec.threads)
     merged = {"options": options, "types": spec.types | types, "rules": spec.rules | rules}
     return spec.model_copy(update=merged)
+
+
+def assigned(texts: Iterable[str], form: str) -> dict[str, str]:
+    return dict(_split(text, "=", form) for text in texts)
 
 
 def _read_spec(path: str) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 Rows are numbered through the tables in turn: one table to dedupe, or two to link.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,9 @@ import numpy as np
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files.columns import plain
 from onefold.files.content import name_of
+from onefold.files.ids import id_text, rows_of
 from onefold.files.read import read_table
 from onefold.files.table import Table
 from onefold.plugin.data import Pairs
@@ -95,7 +96,7 @@ def read_labels(
     """Read `id,entity` or `left_id,right_id,match`. A row with no answer is skipped."""
     frame, name = _read(source, name), name_of(name)
     split = len(tables[0].frame) if len(tables) == 2 else None
-    id_names = ["id", *(_plain(table.id_column) for table in tables if table.id_column)]
+    id_names = ["id", *(plain(table.id_column) for table in tables if table.id_column)]
     id_column = next((column for column in id_names if column in frame.columns), None)
     entity_column = next((c for c in ("entity", "entityid", "clusterid") if c in frame), None)
     if {"leftid", "rightid", "match"} <= set(frame.columns):
@@ -120,35 +121,28 @@ def read_pairs(source: Any, name: str, tables: Sequence[Table]) -> tuple[Ints, I
     return _pair_rows(frame, name, tables)
 
 
-def _read(source: Any, name: str) -> pl.DataFrame:
-    frame = read_table(source, name)
+def read_answers(source: Any, name: str) -> pl.DataFrame:
+    """`row`, `left_id`, `right_id` and `match` as 1 or 0, whether or not some table has the ids.
+
+    A row with no answer is left out.
+    """
+    frame, name = _read(source, name, rows_needed=False), name_of(name)
+    if not {"leftid", "rightid", "match"} <= set(frame.columns):
+        raise InputError(f"{name} needs the columns left_id,right_id,match")
+    ids = {f"{side}_id": id_text(frame[f"{side}id"], name) for side in ("left", "right")}
+    frame = pl.DataFrame({**ids, "match": _answers(frame, name)}).with_row_index("row", 1)
+    frame = frame.filter(pl.col("match") >= 0)
+    for row in frame.filter(pl.any_horizontal(pl.all().is_null()))["row"]:
+        raise InputError(f"{name}, row {row}: an id is missing")
+    return frame
+
+
+def _read(source: Any, name: str, rows_needed: bool = True) -> pl.DataFrame:
+    frame = read_table(source, name, rows_needed=rows_needed)
     if len(frame) > MOST_ROWS:
         raise InputError(f"{name_of(name)} has {len(frame):,} rows, and the limit is {MOST_ROWS:,}")
-    columns = {_plain(column.name): column for column in reversed(frame.get_columns())}
+    columns = {plain(column.name): column for column in reversed(frame.get_columns())}
     return pl.DataFrame(columns)
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"[\s_-]+", "", header.casefold())
-
-
-def _text(column: pl.Series, name: str) -> pl.Series:
-    """Cells as trimmed text, null where empty. pandas turns whole numbers with gaps into floats."""
-    if column.dtype.is_nested():
-        raise InputError(f"{name}: a column holds {column.dtype}, not ids or answers")
-    text = column.cast(pl.String).str.strip_chars()
-    if column.dtype.is_float():
-        text = text.str.strip_suffix(".0").replace("NaN", None)
-    return text.replace("", None)
-
-
-def _find(ids: pl.Series, table: Table) -> Ints:
-    """Each id's row, or -1. An id as the table spells it goes before one that was trimmed."""
-    exact, trimmed = table.ids.cast(pl.String), _text(table.ids, table.name)
-    rows = pl.DataFrame({"id": trimmed, "exact": exact == trimmed}).with_row_index("row")
-    rows = rows.sort("exact", descending=True).unique("id", keep="first")
-    found = ids.alias("id").to_frame().join(rows, "id", "left", maintain_order="left")
-    return found["row"].cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 def _check_found(rows: Ints, ids: pl.Series, name: str, where: str) -> None:
@@ -161,18 +155,24 @@ def _check_found(rows: Ints, ids: pl.Series, name: str, where: str) -> None:
 def _pair_rows(frame: pl.DataFrame, name: str, tables: Sequence[Table]) -> tuple[Ints, Ints]:
     sides = []
     for column, table in (("leftid", tables[0]), ("rightid", tables[-1])):
-        ids = _text(frame[column], name)
-        sides.append(_find(ids, table))
+        ids = id_text(frame[column], name)
+        sides.append(rows_of(ids, table))
         _check_found(sides[-1], ids, name, table.name)
     return sides[0], sides[1] + np.int32(len(tables[0].frame) * (len(tables) - 1))
 
 
-def _judged(frame: pl.DataFrame, name: str, tables: Sequence[Table]) -> tuple[Pairs, Ints]:
-    given = _text(frame["match"], name).str.to_lowercase()
+def _answers(frame: pl.DataFrame, name: str) -> Ints:
+    """1, 0, or -1 for an empty cell."""
+    given = id_text(frame["match"], name).str.to_lowercase()
     answers = given.replace_strict(_ANSWERS, default=-1, return_dtype=pl.Int8).to_numpy()
     if len(odd := np.flatnonzero((answers < 0) & given.is_not_null().to_numpy())):
         row = int(odd[0])
         raise InputError(f"{name}, row {row + 1}: match is {given[row]!r}; write 1 or 0")
+    return answers
+
+
+def _judged(frame: pl.DataFrame, name: str, tables: Sequence[Table]) -> tuple[Pairs, Ints]:
+    answers = _answers(frame, name)
     pairs = Pairs.of(*_pair_rows(frame, name, tables))
     judged = (answers >= 0) & (pairs.left != pairs.right)
     return _agreed(pairs[judged], answers[judged])
@@ -190,10 +190,10 @@ def _agreed(pairs: Pairs, answers: Ints) -> tuple[Pairs, Ints]:
 
 
 def _entities(ids: pl.Series, entities: pl.Series, name: str, tables: Sequence[Table]) -> Ints:
-    ids = _text(ids, name)
-    rows = _find(ids, tables[0])
+    ids = id_text(ids, name)
+    rows = rows_of(ids, tables[0])
     if len(tables) == 2:
-        right = _find(ids, tables[1])
+        right = rows_of(ids, tables[1])
         if len(both := np.flatnonzero((rows >= 0) & (right >= 0))):
             raise InputError(
                 f"{name}: the id {ids[int(both[0])]!r} is in both tables;"
@@ -201,7 +201,7 @@ def _entities(ids: pl.Series, entities: pl.Series, name: str, tables: Sequence[T
             )
         rows = np.where(right >= 0, right + len(tables[0].frame), rows)
     _check_found(rows, ids, name, " + ".join(table.name for table in tables))
-    numbers = _text(entities, name).rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
+    numbers = id_text(entities, name).rank("dense").cast(pl.Int32).fill_null(0).to_numpy() - 1
     named = np.flatnonzero(numbers >= 0)
     entity = np.full(sum(len(table.frame) for table in tables), -1, np.int32)
     entity[rows[named]] = numbers[named]

@@ -92,6 +92,8 @@ class Authors(Job):
             "most papers by one person": int(np.bincount(numbers).max()),
             "pairs compared": sum(compared),
         }
+        if unsigned := _given(done).bibliography.papers_without_authors:
+            counts["papers left out, as they name no author"] = unsigned
         model: Model = done["learn"][0]
         save = partial(save_model, model=model, spec=self.spec, plan=self.plan)
         files = {"save_model": save} if self.spec.save_model else {}
@@ -218,5 +220,6 @@ def _lawful(clusters: Clusters, evidence: NamesakeEvidence) -> Clusters:
     pieces = pl.DataFrame({"label": labels, "united": united})
     share = pieces.select(pl.len().over("label", "united") / pl.len().over("label")).to_series()
     confidence = np.minimum(clusters.confidence, np.maximum(share.to_numpy(), 0.5))
-    confidence[np.append(constraints.bound.left, constraints.bound.right)] = 1
+    bound = constraints.bound[united[constraints.bound.left] == united[constraints.bound.right]]
+    confidence[np.append(bound.left, bound.right)] = 1
     return Clusters(united, confidence.astype(np.float64))

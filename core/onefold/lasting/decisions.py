@@ -12,8 +12,9 @@ import polars as pl
 
 from onefold.errors import InputError
 from onefold.files.content import name_of
+from onefold.files.ids import rows_of
+from onefold.files.labels import read_answers
 from onefold.files.table import Table
-from onefold.lasting.answers import read_answers, rows_of
 from onefold.plugin.data import Pairs
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints

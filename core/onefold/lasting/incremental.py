@@ -60,7 +60,8 @@ class Standing(Stored):
         """The fresh records, and all those of a cluster that is shaken or that one may join."""
         touched = np.append(self.shaken, False)
         touched[self.cluster[likely.left]] = touched[self.cluster[likely.right]] = True
-        return self.fresh | touched[self.cluster]
+        reopened: Flags = self.fresh | touched[self.cluster]
+        return reopened
 
     def inside(self, reopened: Flags) -> Pairs:
         """The pairs within the reopened clusters."""

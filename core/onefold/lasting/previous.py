@@ -9,9 +9,9 @@ import polars as pl
 
 from onefold.errors import InputError
 from onefold.files.content import name_of
+from onefold.files.ids import id_text
 from onefold.files.read import read_table
 from onefold.files.table import Table, find_column
-from onefold.lasting.answers import id_text
 from onefold.plugin.state import Stored
 from onefold.records.profile import cells
 from onefold.toolkit.arrays import Flags, Floats, Ints

@@ -1,6 +1,7 @@
 """Why two rows did or did not match."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,9 @@ from onefold.files.table import Table
 from onefold.pairwise.inputs import Inputs
 from onefold.pairwise.work import record_of_row, records_of, scorer_of
 from onefold.pipeline.job import Done
-from onefold.plugin.data import Pairs
+from onefold.plugin.data import Feature, Pairs
 from onefold.records.profile import cells
+from onefold.toolkit.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,34 @@ def explain_rows(done: Done, one_row: int, other_row: int, matched: bool) -> Exp
         )
         for reading in inputs.readings
     }
-    topics = [column.field or column.name for column in features.columns]
-    fields = []
-    for topic in dict.fromkeys(topics):
-        columns = [i for i, name in enumerate(topics) if name == topic]
-        first = float(features.values[0, columns[0]])
-        weight = None if weights is None else float(weights[0, columns].sum())
-        one, other = shown.get(topic, (None, None))
-        fields.append(FieldEvidence(topic, one, other, None if np.isnan(first) else first, weight))
+    fields = by_field(
+        features.columns, features.values[0], None if weights is None else weights[0], shown
+    )
     compared = any(_holds(found, pair) for found in done["search"])
     probability = float(scorer.matcher.predict(features)[0])
-    return Explanation(matched, probability, compared or pair.left[0] == pair.right[0], (*fields,))
+    return Explanation(matched, probability, compared or pair.left[0] == pair.right[0], fields)
+
+
+def by_field(
+    columns: Sequence[Feature],
+    values: Floats,
+    weights: Floats | None,
+    shown: Mapping[str, tuple[str | None, str | None]],
+) -> tuple[FieldEvidence, ...]:
+    """One pair's features, gathered by field: the first one's similarity, and all their weight."""
+    topics: dict[str, list[int]] = {}
+    for place, column in enumerate(columns):
+        topics.setdefault(column.field or column.name, []).append(place)
+    alike, parts = values.tolist(), None if weights is None else weights.tolist()
+    return tuple(
+        FieldEvidence(
+            topic,
+            *shown.get(topic, (None, None)),
+            None if math.isnan(alike[places[0]]) else alike[places[0]],
+            parts and sum(parts[place] for place in places),
+        )
+        for topic, places in topics.items()
+    )
 
 
 def _holds(ordered: Pairs, pair: Pairs) -> bool:

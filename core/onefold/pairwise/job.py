@@ -16,7 +16,6 @@ from onefold.pairwise import known, saved, shards
 from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.pairwise.work import inputs_of, known_of, records_of, scored_of, scorer_of, scorings_of
-from onefold.pairwise.work import record_of_row as record_of_row
 from onefold.pipeline.job import Done, Job, Step
 from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
 from onefold.plugin.fields import Field

@@ -22,8 +22,9 @@ class Known(Stored):
     def of(self, pairs: Pairs) -> Ints:
         """1 for a match, 0 for a non-match and -1 where nothing is known."""
         answers: Ints = np.full(len(pairs), -1, np.int8)
-        for source in filter(None, (self.decisions, self.labels)):
-            answers = np.where(answers < 0, source.of(pairs), answers)
+        for source in (self.decisions, self.labels):
+            if source is not None:
+                answers = np.where(answers < 0, source.of(pairs), answers)
         return answers
 
     def examples(self) -> Pairs:

@@ -22,12 +22,14 @@ class Scorer(Stored):
     selector: Selector | None = None
 
     def features(self, records: Records, pairs: Pairs) -> Features:
+        return self.arranged(self.featurizer.compare(records, pairs))
+
+    def arranged(self, features: Features) -> Features:
         """A column of a saved model that this table cannot give is unknown."""
-        features = self.featurizer.compare(records, pairs)
         if features.columns == self.columns:
             return features
         places = {(column.name, column.field): i for i, column in enumerate(features.columns)}
-        values = np.full((len(pairs), len(self.columns)), np.nan, np.float32)
+        values = np.full((len(features), len(self.columns)), np.nan, np.float32)
         for i, column in enumerate(self.columns):
             if (place := places.get((column.name, column.field))) is not None:
                 values[:, i] = features.values[:, place]

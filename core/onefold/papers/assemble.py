@@ -44,6 +44,7 @@ class Bibliography(Stored):
 
     rows: pl.DataFrame
     records: Authorships
+    papers_without_authors: int
 
 
 def assemble(papers: Sequence[Paper], source: str, types: Mapping[str, FieldType]) -> Bibliography:
@@ -71,8 +72,9 @@ def assemble(papers: Sequence[Paper], source: str, types: Mapping[str, FieldType
         coauthors=coauthor_vectors(coauthors.with_columns(row=record[coauthors["row"]]), len(rows)),
         constraints=_constraints(rows[order], variants[order], compatible),
     )
+    unsigned = len(papers) - rows["paper"].n_unique()
     rows = rows.select("id", "name", "author_index", "key", record=record)
-    return Bibliography(rows, records)
+    return Bibliography(rows, records, unsigned)
 
 
 def with_labels(constraints: Constraints, labels: Labels) -> Constraints:

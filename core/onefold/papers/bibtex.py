@@ -20,7 +20,8 @@ logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
 
 def entries(text: str, name: str) -> Iterator[dict[str, Any]]:
     steps = [NormalizeFieldKeys(), SeparateCoAuthors()]
-    library = parse_string(text, append_middleware=steps)
+    # A name pasted from a page may have no-break spaces around its "and".
+    library = parse_string(text.replace("\xa0", " "), append_middleware=steps)
     for block in library.failed_blocks:
         repeated = isinstance(block, DuplicateBlockKeyBlock)
         reason = "an earlier entry has this key" if repeated else "this entry is not valid BibTeX"

@@ -36,8 +36,9 @@ def _listed(text: str) -> list[Any]:
 def _between_commas(text: str) -> list[str]:
     """A comma parts two whole names. It joins a lone word, or initials, to its other half."""
     names: list[str] = []
+    one_comma = text.count(",") == 1
     for piece in filter(None, map(str.strip, re.split("[,，]", text))):
-        given = _INITIALS.fullmatch(piece) or (_is_one_word(piece) and text.count(",") == 1)
+        given = _INITIALS.fullmatch(piece) or (_is_one_word(piece) and one_comma)
         if names and (_is_one_word(names[-1]) or given):
             names[-1] += f", {piece}"
         else:

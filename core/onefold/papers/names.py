@@ -13,7 +13,7 @@ from onefold.toolkit.text import fold
 # Follows a Chinese given name, which is whole: Xiao is not short for Xiaoming.
 END = "<end>"
 _LONGEST, _MOST_WORDS = 200, 8
-_ASIDES = r"\(.*?\)|\d+|'|^(?:dr|prof)\b|\b(?:jr|sr|ii|iii|phd|et al|anonymous)\b"
+_ASIDES = r"\(.*?\)|[\d'\x00]+|^(?:dr|prof)\b|\b(?:jr|sr|ii|iii|phd|et al|anonymous)\b"
 _PARTICLES = frozenset(["van", "von", "der", "den", "de", "del", "della", "da", "dos", "di", "la"])
 _SPELLINGS = {"lv": "lu", "lyu": "lu"}
 # How likely the surname is to be on the other side: with no comma to say so, and with one.

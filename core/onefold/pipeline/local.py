@@ -22,12 +22,13 @@ def run(
     job = job_for(spec, attached)
     for path in spec.paths(WRITES):
         check_output(path, spec.paths(READS))
-    result = job.result(run_steps(job, progress or (lambda step, done, parts: None)))
+    result = job.result(run_steps(job, progress))
     write_outputs(result, spec)
     return result
 
 
-def run_steps(job: Job, progress: Progress) -> dict[str, list[Any]]:
+def run_steps(job: Job, progress: Progress | None = None) -> dict[str, list[Any]]:
+    progress = progress or (lambda step, done, parts: None)
     done: dict[str, list[Any]] = {}
     with ThreadPoolExecutor(job.spec.threads or usable_cores()) as pool:
         for step in job.steps():
@@ -50,6 +51,13 @@ def write_outputs(result: Result, spec: JobSpec) -> None:
 
 def call(job: str, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Result:
     """Run a job from Python, where a frame or array may stand wherever the spec reads a file."""
+    return run(*spec_for(job, inputs, settings))
+
+
+def spec_for(
+    job: str, inputs: Sequence[Any], settings: Mapping[str, Any]
+) -> tuple[JobSpec, dict[str, Any]]:
+    """The spec, and the frames and arrays that stand for its paths."""
     attached: dict[str, Any] = {}
 
     def named(name: str, source: Any) -> str:
@@ -64,7 +72,7 @@ def call(job: str, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Result
         if value is not None and (READS in marks or isinstance(value, os.PathLike)):
             fields[name] = named(name, value)
     fields["inputs"] = [named(f"input {i}", source) for i, source in enumerate(inputs, 1)]
-    return run(JobSpec.parse(fields), attached)
+    return JobSpec.parse(fields), attached
 
 
 def usable_cores() -> int:

@@ -70,7 +70,8 @@ def components(anchors: Points, scaling: Scaling, gamma: float) -> Components:
     centre, gram = values.mean(axis=0), values[:_LANDMARKS]
     gram = gram - gram.mean(axis=0)
     sizes, directions = leading(gram - gram.mean(axis=1, keepdims=True), _COMPONENTS)
-    weights = directions / np.sqrt(sizes)
+    # Rounding leaves some of the constant in a faint direction, which rows' means would swamp.
+    weights = (directions - directions.mean(axis=0)) / np.sqrt(sizes)
     scores = (values - centre) @ weights
     if len(anchors) > _LANDMARKS:
         rotation = leading(scores.T @ scores, _COMPONENTS)[1]

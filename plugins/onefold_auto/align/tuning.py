@@ -21,20 +21,25 @@ _SHARPNESS = np.array([1.5, 3, 5, 8, 13, 20, 40, 200, 2000], np.float32)
 _BLUNT, _MARGIN = _SHARPNESS <= 40, 0.2
 # A change must gain this much log likelihood for each anchor.
 _WORTH = 0.003
-_BOTH = ((0, 1), (0,), (1,))
+
+# The sides that a change is tried on.
+Groups = tuple[tuple[int, ...], ...]
+_TOGETHER, _EACH = ((0, 1),), ((0,), (1,))
 
 
 def tune(spaces: Spaces) -> Setting:
     """A greedy search, one choice at a time: first for both sides together, then for each."""
     search = _Search(list(_folds(spaces)))
-    search.try_views("gamma", (0.0,), _BOTH[:1])
-    search.try_views("scale", get_args(Scale), _BOTH[:1])
-    search.try_ridges(_BOTH[:1])
-    search.try_views("gamma", (0.0, View().gamma), _BOTH)
-    search.try_views("scale", get_args(Scale), _BOTH[1:])
-    search.try_views("focus", (True,), _BOTH[1:])
-    search.try_views("gamma", (0.2, 1.0), _BOTH[:1])
-    search.try_ridges(_BOTH)
+    search.try_views("gamma", (0.0,), _TOGETHER)
+    search.try_views("scale", get_args(Scale), _TOGETHER)
+    search.try_ridges(_TOGETHER)
+    search.try_faint_directions()
+    search.try_ridges(_EACH)
+    search.try_views("gamma", (0.0, View().gamma), _TOGETHER + _EACH)
+    search.try_views("scale", get_args(Scale), _EACH)
+    search.try_views("focus", (True,), _EACH)
+    search.try_views("gamma", (0.2, 1.0), _TOGETHER)
+    search.try_ridges(_TOGETHER + _EACH)
     return search.best
 
 
@@ -100,25 +105,19 @@ class _Search:
         self.tried: set[object] = set()
         self._improves(self.best)
 
-    def try_views(
-        self, field: str, values: tuple[Any, ...], groups: tuple[tuple[int, ...], ...]
-    ) -> None:
+    def try_views(self, field: str, values: tuple[Any, ...], groups: Groups) -> None:
         for sides, value in product(groups, values):
-            left, right = (
-                view._replace(**{field: value}) if side in sides else view
-                for side, view in enumerate(self.best.views)
-            )
-            self._improves(self.best._replace(views=(left, right)))
+            self._improves(_changed(self.best, sides, **{field: value}))
 
-    def try_ridges(self, groups: tuple[tuple[int, ...], ...]) -> None:
+    def try_ridges(self, groups: Groups) -> None:
         for sides, factor in product(groups, (4.0, 0.25)):
-            steps = [factor if side in sides else 1.0 for side in (0, 1)]
-            while self._improves(
-                self.best._replace(
-                    ridges=(self.best.ridges[0] * steps[0], self.best.ridges[1] * steps[1])
-                )
-            ):
+            while self._improves(_changed(self.best, sides, factor)):
                 pass
+
+    def try_faint_directions(self) -> None:
+        """A linear kernel with little ridge sees them, and neither change may help alone."""
+        for sides in _EACH:
+            self._improves(_changed(self.best, sides, 1 / 16, gamma=0.0))
 
     def _improves(self, setting: Setting) -> bool:
         if (setting.views, setting.ridges) in self.tried:
@@ -132,3 +131,11 @@ class _Search:
         power, unit = list(product(_POWERS, (True, False)))[totals.argmax()]
         self.best, self.score = setting._replace(power=power, unit=unit), score
         return True
+
+
+def _changed(setting: Setting, sides: tuple[int, ...], ridge: float = 1.0, **view: Any) -> Setting:
+    """With the ridge of these sides multiplied, and their view altered."""
+    views, ridges = list(setting.views), list(setting.ridges)
+    for side in sides:
+        views[side], ridges[side] = views[side]._replace(**view), ridges[side] * ridge
+    return setting._replace(views=(views[0], views[1]), ridges=(ridges[0], ridges[1]))

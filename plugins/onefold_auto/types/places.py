@@ -6,7 +6,7 @@ import polars as pl
 from onefold.plugin.fields import Column, Field, FieldType
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, words
-from onefold_auto.types import PARTIAL
+from onefold_auto.types import CLOSE, PARTIAL
 from onefold_auto.types.codes import bare_code
 from onefold_auto.types.spelling import Spelled, spelled_out, spelling
 

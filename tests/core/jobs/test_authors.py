@@ -45,6 +45,12 @@ def test_with_no_author_marked_every_authorship_is_resolved():
     assert others["cluster_id"].n_unique() == others["name"].n_unique()
 
 
+def test_a_paper_with_no_author_is_counted():
+    result = onefold.authors([{"title": "Tides", "authors": "Ann Quist"}, {"title": "Editorial"}])
+    assert result.frame.select("id", "name").rows() == [("1", "Ann Quist")]
+    assert result.summary["counts"]["papers left out, as they name no author"] == 1
+
+
 def test_variants_meet():
     assert clusters(alike("J. Smith", "Smith, John", "John A. Smith")) == [1, 1, 1]
     assert clusters(alike("Wang Wei", "Wei Wang", "王伟", "Wang, W.")) == [1, 1, 1, 1]

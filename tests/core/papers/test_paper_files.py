@@ -37,7 +37,7 @@ FILES = {
     "work.jsonl": json.dumps(WORK),
     "answer.json": json.dumps({"meta": {"count": 1}, "results": [WORK]}),
     "library.bib": BIBTEX,
-    "library.txt": BIBTEX,
+    "library.txt": BIBTEX.replace(" and ", "\xa0and\xa0"),
     "export.csv": "ID,Title,Authors,Source title,Year\n"
     'k1,Tides & 50% of moons,"Müller, Jan; Ann Jones",Orbits,2001\n',
 }

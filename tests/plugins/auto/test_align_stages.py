@@ -24,8 +24,16 @@ def test_the_linear_kernel_gives_the_cosines_of_the_principal_angles(landmarks, 
     np.testing.assert_allclose(found, np.sort(cosines)[::-1], atol=1e-3)
 
 
+@pytest.mark.parametrize("gamma", [0.0, 0.5])
+def test_faint_components_stay_uncorrelated(gamma):
+    rows = np.random.default_rng(0).standard_normal((300, 200)) * 0.8 ** np.arange(200)
+    points = Points.of(rows)
+    scores = kernels.components(points[:150], kernels.scaled(points, "plain"), gamma).scores
+    np.testing.assert_allclose(np.corrcoef(scores.T), np.eye(scores.shape[1]), atol=0.1)
+
+
 def test_a_plane_is_aligned_though_every_object_has_near_neighbours():
-    assert hits(onefold.align(*two_views(600, 0.001, 2, (2, 3)), first(50))) >= 470
+    assert hits(onefold.align(*two_views(600, 0.001, 2, (2, 3)), first(50))) >= 530
 
 
 def test_tuning_finds_that_one_loud_column_must_be_scaled_down():

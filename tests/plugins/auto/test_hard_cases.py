@@ -199,7 +199,8 @@ def test_chinese_in_both_scripts(world):
         world.entity(
             姓名=world.choice("张刘陈杨王李") + "".join(world.sample("伟丽军龙华明静涛芳", 2)),
             出生日期=world.person()["birth_date"],
-            地址=f"{world.choice('东西南北')}城区{world.choice('长永安')}乐路{world.randrange(1, 999)}号",
+            地址=f"{world.choice('东西南北')}城区{world.choice('长永安')}乐路"
+            f"{world.randrange(1, 999)}号",
             手机=f"138{world.randrange(10**8):08}",
         )
         for _ in range(150)

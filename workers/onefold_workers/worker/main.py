@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import signal
 import socket
 import tempfile
 import threading
@@ -64,15 +65,18 @@ def _serve(celery: Any, desk: Desk, keeper: Keeper) -> None:
     threads = [threading.Thread(target=_repeat, args=(*c, stopped), daemon=True) for c in chores]
 
     def ready(**_: object) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
+            signal.signal(number, partial(leave, signal.getsignal(number)))
         for thread in threads:
             thread.start()
         log("worker ready", **desk.worker.model_dump())
 
-    def leaving(**_: object) -> None:
+    # Celery announces a forced stop only after it has killed the children.
+    def leave(celerys_handler: Any, *received: object) -> None:
         keeper.leaving = True
+        celerys_handler(*received)
 
     signals.worker_ready.connect(ready)
-    signals.worker_shutting_down.connect(leaving)
     try:
         celery.start()
     finally:

@@ -16,7 +16,7 @@ from typing import Any
 
 from onefold.errors import OnefoldError
 from onefold.files.location import Location
-from onefold.files.model import with_saved_stages
+from onefold.files.model import saved_stages
 from onefold.pipeline.job import Job, Step, job_for
 from onefold.pipeline.local import run_steps, write_outputs
 from onefold.pipeline.result import Result
@@ -83,6 +83,12 @@ class Shift:
             time.sleep(_STORE_PAUSE_SECONDS)
             self._give_back(claim.lease, error, str(error))
         except OnefoldError as error:
+            log(
+                "job cannot run",
+                logging.WARNING,
+                job=self._id,
+                **describe(error.__cause__ or error),
+            )
             self._finish(claim.lease, "failed", error=str(error))
         except MemoryError as error:
             self._give_back(claim.lease, error, "the worker ran out of memory")
@@ -94,7 +100,10 @@ class Shift:
 
     def _needs_another_worker(self, spec: JobSpec, lease: Lease) -> bool:
         """A saved model may name stages that the spec did not show."""
-        spec = with_saved_stages(spec)
+        if not spec.model:
+            return False
+        saved = saved_stages(spec.model, spec.job)
+        spec = spec.model_copy(update={k: getattr(spec, k) or name for k, name in saved.items()})
         if not self._desk.profile.lacks(spec):
             return False
         self._ledger.reroute(lease, spec.model_dump_json())

@@ -1,0 +1,200 @@
+"""What a dedupe or link job knew when it finished: its scored pairs, and the reasons for each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from onefold.errors import InputError
+from onefold.files.labels import read_answers, read_pairs
+from onefold.files.table import Table
+from onefold.lasting.decisions import read_decisions
+from onefold.pairwise.explanation import FieldEvidence, explain_rows
+from onefold.pairwise.job import PairJob
+from onefold.pairwise.work import inputs_of, record_of_row, records_of, scored_of, scorer_of
+from onefold.pipeline.job import Done, Job, job_for
+from onefold.pipeline.local import Progress, run_steps
+from onefold.pipeline.result import Result
+from onefold.plugin.data import Pairs, ScoredPairs
+from onefold.spec import JobSpec
+from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold_api.review import questions
+from onefold_api.review.answers import SCHEMA, latest
+from onefold_api.review.histogram import Bar, score_bars
+from onefold_api.review.sheet import ClusterSheet, Sheet, cells_of, shortened
+
+_SCORED_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Run:
+    """`decisions` are those of the job's spec, by id."""
+
+    job: Job
+    done: Done
+    result: Result
+    decisions: pl.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        spec: JobSpec,
+        attached: Mapping[str, Any] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Run a job in this process, and write nothing."""
+        job = job_for(spec, attached)
+        done = run_steps(job, progress)
+        decisions = pl.DataFrame(schema=SCHEMA)
+        if spec.decisions:
+            decisions = read_answers(spec.decisions, spec.decisions).drop("row").cast(SCHEMA)
+        return cls(job, done, job.result(done), decisions)
+
+
+class Comparison(BaseModel):
+    left_id: str
+    right_id: str
+    matched: bool = Field(description="Whether the result has the two as one thing.")
+    probability: float = Field(description="The pair's own, before the other rows are weighed.")
+    fields: list[FieldEvidence]
+    others: list[FieldEvidence] = Field(description="The columns that were no evidence.")
+    stake: int = Field(1, description="How many pairs of rows an answer would decide.")
+
+
+class Evidence:
+    """Rows are numbered through the tables in turn. The clusters are the sheet's."""
+
+    def __init__(self, run: Run, sheet: Sheet) -> None:
+        self.run, self.sheet = run, sheet
+        self.tables = inputs_of(run.done).tables
+        self._record = record_of_row(run.done)
+        self._right_start = len(self._record) - len(self.tables[-1].frame)
+        self._ids = pl.concat(table.ids.cast(pl.String).alias("id") for table in self.tables)
+
+    def scores(self) -> list[Bar]:
+        return score_bars(scored_of(self.run.done).probability)
+
+    def of_result(self, row: int, other: int | None) -> Comparison:
+        """Compare two rows of a dedupe's result, or the two sides of one row of a link's."""
+        if max(row, other or 0) >= len(self.sheet.frame):
+            raise InputError(f"the result has only {len(self.sheet.frame):,} rows")
+        if not isinstance(self.sheet, ClusterSheet):
+            return self.compare(int(self._listed.left[row]), int(self._listed.right[row]))
+        if other is None:
+            raise InputError("give the other row too")
+        return self.compare(row, other)
+
+    def compare(self, one: int, other: int, stake: int = 1) -> Comparison:
+        rows = one, other - self._right_start
+        found = explain_rows(self.run.done, *rows, self._matched(one, other))
+        fields = [replace(f, one=shortened(f.one), other=shortened(f.other)) for f in found.fields]
+        return Comparison(
+            left_id=self._ids[one],
+            right_id=self._ids[other],
+            matched=found.matched,
+            probability=found.probability,
+            fields=fields,
+            others=self._others(rows, {field.field for field in fields}),
+            stake=stake,
+        )
+
+    def questions(self, answers: pl.DataFrame, limit: int) -> list[Comparison]:
+        """The most informative pairs that `answers` (left_id, right_id, match) leave open."""
+        clustered = isinstance(self.sheet, ClusterSheet)
+        group = self.sheet.group_of_row if clustered else np.arange(len(self._record))
+        rows = Pairs.of(*self._rows_of(answers))
+        known = pl.DataFrame({"one": rows.left, "other": rows.right, "match": answers["match"]})
+        chosen = questions.unsettled(self._questions, group, known.filter(rows.left >= 0)).head(
+            limit
+        )
+        return [self.compare(*row) for row in chosen.select("one", "other", "stake").rows()]
+
+    def in_order(self, answers: pl.DataFrame) -> pl.DataFrame:
+        """Each pair of one table under one name, whichever way round it was given."""
+        if len(self.tables) == 2:
+            return latest(answers)
+        ends = "left_id", "right_id"
+        left, right = pl.min_horizontal(ends), pl.max_horizontal(ends)
+        return latest(answers.with_columns(left_id=left, right_id=right))
+
+    def check_ids(self, pairs: pl.DataFrame) -> None:
+        for column, rows in zip(("left_id", "right_id"), self._rows_of(pairs), strict=True):
+            for lost in pairs[column].filter(rows < 0):
+                raise InputError(f"there is no row with the id {lost!r:.80}")
+
+    def check(self, decisions: pl.DataFrame) -> None:
+        """Raise what a rerun with these decisions would, from only the rows that they name."""
+        named = np.unique(np.concatenate(self._rows_of(decisions)))
+        named = named[named >= 0]
+        sides = np.split(named, np.searchsorted(named, [self._right_start]))[-len(self.tables) :]
+        tables = [Table("", self._ids[rows].to_frame(), "id") for rows in sides]
+        rivals = [(np.flatnonzero(rows[named]), reason) for rows, reason in self._rivals]
+        read_decisions(decisions, "The answers", tables, rivals)
+
+    @cached_property
+    def _rivals(self) -> list[tuple[Flags, str]]:
+        every, job = np.arange(len(self._record)), cast(PairJob, self.run.job)
+        return [(np.isin(every, rows), reason) for rows, reason in job.rivals(self.tables)]
+
+    def _rows_of(self, pairs: pl.DataFrame) -> tuple[Ints, Ints]:
+        """The rows that left_id and right_id name, or -1."""
+        left = self._found(pairs["left_id"], 0, self.tables[0])
+        return left, self._found(pairs["right_id"], self._right_start, self.tables[-1])
+
+    def _found(self, wanted: pl.Series, start: int, table: Table) -> Ints:
+        rows = self._ids.slice(start, len(table.frame)).is_in(wanted.implode()).arg_true() + start
+        found = wanted.replace_strict(self._ids[rows], rows, default=-1, return_dtype=pl.Int32)
+        return found.cast(pl.Int32).to_numpy()
+
+    @cached_property
+    def _questions(self) -> pl.DataFrame:
+        scored = scored_of(self.run.done)
+        # Identical rows share a record, for which the first of them stands.
+        row = np.empty(len(records_of(self.run.done)), np.int32)
+        row[self._record[::-1]] = np.arange(len(self._record))[::-1]
+        rows = Pairs.of(row[scored.pairs.left], row[scored.pairs.right])
+        scored = ScoredPairs(rows, scored.probability)
+        if isinstance(self.sheet, ClusterSheet):
+            return questions.for_clusters(self.sheet.group_of_row, scored, self._score)
+        return questions.for_links(self._links, scored)
+
+    def _score(self, one: Ints, other: Ints) -> Floats:
+        done, pairs = self.run.done, Pairs.of(self._record[one], self._record[other])
+        starts = range(0, max(len(pairs), 1), _SCORED_AT_ONCE)
+        parts = (pairs[start : start + _SCORED_AT_ONCE] for start in starts)
+        return np.concatenate([scorer_of(done).score(records_of(done), part) for part in parts])
+
+    @cached_property
+    def _listed(self) -> Pairs:
+        """The two rows behind each row of a link's result."""
+        ids = self.run.result.frame.select("left_id", "right_id")
+        if ids.is_empty():
+            return Pairs.of([], [])
+        return Pairs.of(*read_pairs(ids, "the result", self.tables))
+
+    @cached_property
+    def _links(self) -> ScoredPairs:
+        frame = self.run.result.frame
+        listed = ScoredPairs(self._listed, frame["probability"].to_numpy())
+        return listed[frame["match"].to_numpy() == 1] if "match" in frame else listed
+
+    def _matched(self, one: int, other: int) -> bool:
+        if isinstance(self.sheet, ClusterSheet):
+            return bool(self.sheet.group_of_row[one] == self.sheet.group_of_row[other])
+        links = self._links.pairs
+        return bool((links.right[links.left == one] == other).any())
+
+    def _others(self, rows: tuple[int, int], shown: set[str]) -> list[FieldEvidence]:
+        """A person may learn something from a column that the matcher left out."""
+        sides = self.tables[0], self.tables[-1]
+        readings = [r for r in inputs_of(self.run.done).readings if r.name in shown]
+        used = {name for reading in readings for side in reading.columns for name in side}
+        used |= {table.id_column for table in sides if table.id_column}
+        names = [*{name: 0 for table in sides for name in table.frame.columns if name not in used}]
+        one, other = (cells_of(t.frame[row], names)[0] for t, row in zip(sides, rows, strict=True))
+        cells = zip(names, one, other, strict=False)
+        return [FieldEvidence(*values, None, None) for values in cells if values[1] or values[2]]

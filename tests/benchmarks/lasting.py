@@ -1,0 +1,158 @@
+"""Stable ids, incremental runs, look-ups and the review page, on a table of people.
+
+    python -m tests.benchmarks.lasting FOLDER [ids|incremental|match|http|page]...
+
+FOLDER holds records.csv, with an id column, and truth.csv.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import httpx2
+import numpy as np
+import polars as pl
+
+import onefold
+from tests.benchmarks.tables import ONEFOLD, timed
+from tests.workers.cluster import until
+
+LOOKUPS = 2000
+
+
+def rows_in(folder):
+    return pl.read_csv(folder / "records.csv", infer_schema=False)
+
+
+def ids(folder, scratch):
+    """A tenth more rows, in another order."""
+    rows = rows_in(folder).sample(fraction=1, shuffle=True, seed=0)
+    before = onefold.dedupe(rows.head(len(rows) * 10 // 11)).frame
+    after = onefold.dedupe(rows_in(folder), previous=before).frame
+    both = before.join(after, "id")
+    print(
+        f"{(both['cluster_id'] == both['cluster_id_right']).mean():.2%} of old rows keep their id"
+    )
+
+
+def incremental(folder, scratch):
+    """The last hundredth of the rows is new. Whole commands, with CSV files."""
+    rows, (old, model, out) = rows_in(folder), (scratch / name for name in ("a.csv", "m", "b.csv"))
+    onefold.dedupe(rows.head(len(rows) * 100 // 101), output=old, save_model=model)
+    full = [ONEFOLD, "dedupe", folder / "records.csv", "-o", out]
+    commands = {"full": full, "incremental": [*full, "--previous", old, "--model", model]}
+    times = {name: [] for name in commands}
+    for _ in range(3):
+        for name, command in commands.items():
+            times[name].append(timed(command)[0])
+            f1 = onefold.evaluate(out, folder / "truth.csv")["f1"]
+            print(f"{name:12}{times[name][-1]:5.2f} s, F1 {f1:.4f}")
+    print(f"{np.median(np.divide(*times.values())):.2f}x as fast")
+
+
+def held_out(folder, scratch):
+    """A table less some rows, and those rows, each without two of its fields."""
+    rows, draw = rows_in(folder).sample(fraction=1, shuffle=True, seed=0), np.random.default_rng(0)
+    rows[LOOKUPS:].write_csv(scratch / "table.csv")
+    columns = [name for name in rows.columns if name != "id"]
+    asked = {
+        row["id"]: {str(name): row[name] for name in draw.permutation(columns)[2:]}
+        for row in rows.head(LOOKUPS).to_dicts()
+    }
+    return scratch / "table.csv", asked
+
+
+def report_lookups(folder, asked, best_of):
+    entity = dict(pl.read_csv(folder / "truth.csv", infer_schema=False).rows())
+    known = {entity[row] for row in entity.keys() - asked.keys()}
+    times, right, wrong = [], 0, 0
+    best_of(next(iter(asked.values())))
+    for row, record in asked.items():
+        start = time.perf_counter()
+        best = best_of(record)
+        times.append(1000 * (time.perf_counter() - start))
+        if best and best["probability"] >= 0.5:
+            right += entity[best["id"]] == entity[row]
+            wrong += entity[best["id"]] != entity[row]
+    findable = sum(entity[row] in known for row in asked)
+    print(f"median {np.median(times):.2f} ms, p99 {np.percentile(times, 99):.2f} ms;", end=" ")
+    print(f"precision {right / (right + wrong):.3f}, recall {right / findable:.3f}")
+
+
+def match(folder, scratch):
+    table, asked = held_out(folder, scratch)
+    result, start = onefold.dedupe(table), time.perf_counter()
+    finder = onefold.Finder.open(result)
+    print(f"opened in {time.perf_counter() - start:.1f} s")
+    report_lookups(folder, asked, lambda record: next(map(vars, finder.match(record)), None))
+
+
+@contextmanager
+def reviewed(table, scratch):
+    """The page's link, and a client for the table's finished job."""
+    command = [ONEFOLD, "review", table, f"--home={scratch}"]
+    environment = os.environ | {"ONEFOLD_TOKEN": ""}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            link = server.stderr.readline().removeprefix("Open ").strip()
+            url, given = link.partition("#")[0], dict(parse_qsl(link.partition("#")[2]))
+            options = {"headers": {"Authorization": f"Bearer {given['token']}"}, "timeout": 300}
+            with httpx2.Client(base_url=f"{url}jobs/", trust_env=False, **options) as client:
+                until(lambda: time.sleep(0.5) or client.get(given["job"]).json()["finished"])
+                client.base_url = f"{url}jobs/{given['job']}/"
+                yield link, client
+        finally:
+            server.terminate()
+
+
+def http(folder, scratch):
+    table, asked = held_out(folder, scratch)
+    with reviewed(table, scratch) as (_, client):
+
+        def best_of(record):
+            return next(iter(client.post("match", json={"record": record}).json()), None)
+
+        report_lookups(folder, asked, best_of)
+
+
+def page(folder, scratch):
+    """Seconds from each action in Chromium until the page shows its outcome."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=120_000)
+    with reviewed(folder / "records.csv", scratch) as (link, _), sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def step(name, act, selector):
+            shown, start = tab.locator(selector), time.perf_counter()
+            before = shown.all_inner_texts()
+            act()
+            until(lambda: shown.all_inner_texts() not in (before, []))
+            print(f"{name:28}{time.perf_counter() - start:.2f} s")
+
+        def follow(name):
+            return tab.get_by_role("link", name=name, exact=True).click
+
+        def search():
+            tab.get_by_role("searchbox").fill("smith")
+            tab.keyboard.press("Enter")
+
+        step("overview", lambda: tab.goto(link), ".histogram")
+        step("clusters", follow("Clusters"), ".groups")
+        step("first search", search, ".groups")
+        step("first question", follow("Review"), ".comparison thead")
+        for _ in range(3):
+            step("an answer", lambda: tab.keyboard.press("y"), ".comparison thead")
+
+
+if __name__ == "__main__":
+    suites = {suite.__name__: suite for suite in (ids, incremental, match, http, page)}
+    for suite in sys.argv[2:] or suites:
+        with tempfile.TemporaryDirectory() as name:
+            suites[suite](Path(sys.argv[1]), Path(name))
