@@ -2,8 +2,9 @@
 
     python -m tests.benchmarks.tables FOLDER... [--skew] [--peer "COMMAND {folder} {out}"]
 
-A folder holds records.csv, or left.csv and right.csv, and truth.csv. `catalogue:N` stands for an
-invented table of N products. A peer runs in turn with Onefold, so the ratio is of one run.
+A folder holds records.csv, or left.csv and right.csv, and truth.csv. `KIND:N` stands for an invented
+table of N rows, of a kind in domains.py. A peer runs in turn with Onefold, so the ratio is of one
+run.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from pathlib import Path
 import polars as pl
 
 import onefold
-from tests.invented import SURNAMES, World, table
+from tests.benchmarks import domains
 
 ONEFOLD = Path(sys.executable).with_name("onefold")
 
@@ -38,21 +39,6 @@ def command_for(folder, out):
     if (folder / "records.csv").exists():
         return [ONEFOLD, "dedupe", folder / "records.csv", "-o", out]
     return [ONEFOLD, "link", folder / "left.csv", folder / "right.csv", "-o", out]
-
-
-def invented_catalogue(size, folder):
-    world, rows = World(0), []
-    while len(rows) < size:
-        maker = "".join(world.choices(SURNAMES, k=2))
-        products = [
-            row | {"title": row["title"].replace(row["brand"], maker), "brand": maker}
-            for row in world.catalogue(10)
-        ]
-        rows += products + [world.relisted(product) for product in world.sample(products, 6)]
-    frame = table(rows[:size])
-    frame.drop("entity").write_csv(folder / "records.csv")
-    frame.select("id", "entity").write_csv(folder / "truth.csv")
-    return folder
 
 
 def skewed(folder, scratch):
@@ -80,7 +66,7 @@ def skewed(folder, scratch):
 
 def measure(name, options, scratch):
     kind, _, size = name.partition(":")
-    folder = invented_catalogue(int(size), scratch) if kind == "catalogue" else Path(name)
+    folder = domains.write(kind, int(size), scratch) if kind in domains.KINDS else Path(name)
     commands = {"onefold": command_for(folder, scratch / "onefold.csv")}
     if options.peer:
         words = shlex.split(options.peer)

@@ -148,6 +148,7 @@ class LinkSheet(Sheet):
 
     def __init__(self, frame: pl.DataFrame) -> None:
         super().__init__(frame, np.arange(len(frame)), _scores(frame["probability"]))
+        self.sizes *= 2
         parts = (name.partition("_") for name in frame.columns)
         self.columns = [*{name: 0 for side, _, name in parts if side in ("left", "right")}]
 

@@ -37,7 +37,7 @@ class Supervised(Matcher):
         return self.correction.of(features.values, probability) if self.correction else probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
-        """The labels taught about single pairs, so their say falls as the groups grow."""
+        """The labels move the groups as far as they move the mean of their pairs."""
         plain = _plain(features)
         together = self.plain.predict_groups(plain, offsets)
         if self.correction is None:
@@ -47,7 +47,7 @@ class Supervised(Matcher):
             logit(np.add.reduceat(probability, offsets[:-1]) / sizes)
             for probability in (alone, self.correction.of(features.values, alone))
         )
-        return sigmoid(logit(together) + (after - before) / sizes)
+        return sigmoid(logit(together) + after - before)
 
     def weigh(self, features: Features) -> Floats | None:
         """Only the self-taught model is a sum of its features."""

@@ -69,4 +69,6 @@ class Email(Spelled):
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         # A long domain in common says little, so edits count here whatever the length.
         grades = np.array([0.95, VARIANT, 0.8, 0], np.float32)
-        return grades[np.minimum(field.text.edits(left, right), len(grades) - 1)]
+        similarity = grades[np.minimum(field.text.edits(left, right), len(grades) - 1)]
+        # Numbers are how namesakes tell their mailboxes apart.
+        return similarity * ~field.text.numbers_clash(left, right)

@@ -46,8 +46,8 @@ def page(browser, link):
     """Afterwards, it has thrown no error, broken no policy and asked no other host."""
     page, faults, origin = browser.new_page(), [], link.partition("#")[0]
     # The first job on a machine compiles its kernels.
-    page.set_default_timeout(180_000)
-    expect.set_options(timeout=180_000)
+    page.set_default_timeout(90_000)
+    expect.set_options(timeout=90_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "policy" in line.text.lower() and faults.append(line.text))
     page.on("request", lambda request: origin in request.url or faults.append(request.url))

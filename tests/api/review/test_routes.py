@@ -136,7 +136,7 @@ def test_a_result_is_shown_as_it_is_and_can_be_rerun(tmp_path, file):
 
 def test_results_of_the_other_jobs(tmp_path):
     pl.DataFrame(
-        {"left_id": ["a", "b"], "right_id": ["x", "y"], "probability": [1, 0.6]}
+        {"left_id": ["a", "b"], "right_id": ["x", "y"], "probability": [1.0, 0.6]}
     ).write_csv(aligned := tmp_path / "aligned.csv")
     review = Review(tmp_path, aligned, job="align")
     assert [m["cells"] for m in review.get("groups")["groups"][0]["members"]] == [["b"], ["y"]]
@@ -168,6 +168,6 @@ def test_a_record_is_looked_up_in_the_result(review):
     record = {column: row[column] for column in ("first_name", "last_name", "birth_date")}
     [best] = review.http.post(f"{review.path}/match", json={"record": record, "top": 1}).json()
     assert best["cluster_id"] == row["cluster_id"]
-    assert {f["field"] for f in best["fields"] if f["weight"] > 0} == set(record)
+    assert {f["field"] for f in best["fields"] if f["similarity"] == 1} == set(record)
     refused = review.http.post(f"{review.path}/match", json={"record": {"colour": "red"}})
     assert (refused.status_code, "no column 'colour'" in refused.text) == (422, True)

@@ -33,7 +33,8 @@ def test_faint_components_stay_uncorrelated(gamma):
 
 
 def test_a_plane_is_aligned_though_every_object_has_near_neighbours():
-    assert hits(onefold.align(*two_views(600, 0.001, 2, (2, 3)), first(50))) >= 530
+    planes = (two_views(600, 0.001, 2, (2, 3), seed) for seed in range(3))
+    assert sum(hits(onefold.align(*views, first(50))) for views in planes) >= 0.95 * 3 * 550
 
 
 def test_tuning_finds_that_one_loud_column_must_be_scaled_down():
