@@ -7,7 +7,7 @@ from pydantic import Field as Option
 
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.stages import Blocker, StageOptions
-from onefold.toolkit.arrays import Ints
+from onefold.toolkit.arrays import Hashes, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.kernel import kernel
 from onefold_auto.layout import Part, lay_out, names_of
@@ -118,51 +118,55 @@ def _sharers(codes: Ints) -> float:
 
 
 def pairs_sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
-    """Pairs of records that agree in both keys."""
-    bits = len(records).bit_length()
-    entries = np.empty(len(records), np.uint64)
-    entries = entries[: _entries(one, other, bits, entries)]
-    entries.sort()
+    """The sorted pairs of records that agree in both keys."""
+    bits = len(records).bit_length() + 1
+    table, following = np.zeros(1 << bits, np.uint64), np.empty((len(records), 2), np.int32)
+    _chain(one, other, bits, table, following)
     split = -1 if records.split is None else records.split
-    limits = (bits, split, window, int(8 * _crowd(len(records))))
-    found = np.empty((_neighbours(entries, *limits, np.empty((0, 2), np.int32)), 2), np.int32)
-    _neighbours(entries, *limits, found)
-    return Pairs(found[:, 0], found[:, 1])
+    most = int(8 * _crowd(len(records)))
+    reach = np.minimum(following[:, 1], window if split < 0 else most)
+    found = np.empty((2, int(reach[: records.split].sum())), np.int32)
+    count = _follow(following, split, window, most, found)
+    return Pairs(*found[:, :count].copy())
 
 
 @kernel
-def _entries(one: Ints, other: Ints, bits: int, entries: Ints) -> int:
-    """Packs a hash of each record's two keys above its number, so that one sort groups them."""
-    count, shift = 0, np.uint64(bits)
-    for record in range(len(one)):
-        key = (np.uint64(one[record]) << np.uint64(32)) | np.uint64(other[record] & 0x7FFFFFFF)
-        key *= np.uint64(0x9E3779B97F4A7C15)
-        entries[count] = (key >> shift << shift) | np.uint64(record)
-        count += one[record] >= 0 and other[record] >= 0
-    return count
+def _chain(one: Ints, other: Ints, bits: int, table: Hashes, following: Ints) -> None:
+    """Gives each record the next one with its keys, or -1, and the number of those after it.
 
-
-@kernel
-def _neighbours(entries: Ints, bits: int, split: int, window: int, most: int, out: Ints) -> int:
-    """Pairs each record of a block with the next few, or with a few of the other side's.
-
-    Blocks above `most` are passed over. Returns the number of pairs, and writes those that fit.
+    A slot of the hash table packs the keys' hash above the lowest record so far that has them.
     """
-    shift = np.uint64(bits)
-    mask = (np.uint64(1) << shift) - np.uint64(1)
-    count = start = 0
-    while start < len(entries):
-        end, middle = start, start
-        while end < len(entries) and entries[end] >> shift == entries[start] >> shift:
-            middle += 1 if np.int64(entries[end] & mask) < split else 0
-            end += 1
-        if end - start <= most:
-            for i in range(start, end if split < 0 else middle):
-                # Links have no third record to pass a match on, so they get the whole block.
-                low, high = (i + 1, i + 1 + window) if split < 0 else (middle, end)
-                for j in range(low, high if high < end else end):
-                    if count < len(out):
-                        out[count, 0], out[count, 1] = entries[i] & mask, entries[j] & mask
-                    count += 1
-        start = end
+    shift, mask = np.uint64(bits), (1 << bits) - 1
+    for record in range(len(one) - 1, -1, -1):
+        following[record, 0], following[record, 1] = -1, 0
+        if one[record] >= 0 and other[record] >= 0:
+            key = (np.uint64(one[record] + 1) << np.uint64(32)) | np.uint64(other[record])
+            key *= np.uint64(0x9E3779B97F4A7C15)
+            slot = np.int64(key >> np.uint64(64 - bits))
+            while table[slot] != 0 and (table[slot] ^ key) >> shift != 0:
+                slot = (slot + 1) & mask
+            if table[slot] != 0:
+                after = np.int64(table[slot]) & mask
+                following[record, 0], following[record, 1] = after, following[after, 1] + 1
+            table[slot] = (key >> shift << shift) | np.uint64(record)
+
+
+@kernel
+def _follow(following: Ints, split: int, window: int, most: int, out: Ints) -> int:
+    """Pairs each record with the next few of its block, and returns the number of pairs.
+
+    Blocks above `most` are passed over. Links have no third record to pass a match on, so they get
+    all of the block's other side.
+    """
+    count = 0
+    for record in range(len(following) if split < 0 else split):
+        after, rest = following[record, 0], following[record, 1]
+        if rest >= most:
+            following[after, 1] = most * (following[after, 0] >= 0)
+            continue
+        for _ in range(min(rest, window) if split < 0 else rest):
+            if after >= split:
+                out[0, count], out[1, count] = record, after
+                count += 1
+            after = following[after, 0]
     return count

@@ -6,6 +6,7 @@ from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.fields import Field
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.kernel import kernel
 from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.newcomer import Newcomer
 from onefold_auto.rarity import implications, rarities
@@ -32,13 +33,10 @@ class ByType(Featurizer):
         columns += self.text.columns() if self.text else []
         values = np.empty((len(columns), len(pairs)), np.float32)
         similarity, rarity = (values[i : 2 * len(self.parts) : 2] for i in (0, 1))
+        pairs = Pairs(*(np.require(end, np.int32, ["C", "W"]) for end in (pairs.left, pairs.right)))
         for i, part in enumerate(self.parts):
-            left, right = part.field.codes[pairs.left], part.field.codes[pairs.right]
             by_words = self.text is not None and isinstance(part.field.type, Text)
-            similarity[i] = (
-                _equality(left, right) if by_words else _similarity(part.field, left, right)
-            )
-            np.minimum(self.rarities[i][left], self.rarities[i][right], out=rarity[i])
+            _compare(part.field, self.rarities[i], pairs, by_words, similarity[i], rarity[i])
         self._uncross_names(pairs, similarity, rarity)
         if self.text:
             self.text.compare(pairs, similarity, values[2 * len(self.parts) :])
@@ -95,15 +93,43 @@ def _features_of(part: Part) -> tuple[Feature, Feature]:
     )
 
 
-def _equality(left: Ints, right: Ints) -> Floats:
-    similarity: Floats = (left == right).astype(np.float32)
-    similarity[(left | right) < 0] = np.nan
-    return similarity
+def _compare(
+    field: Field, rarities: Floats, pairs: Pairs, exact: bool, similarity: Floats, rarity: Floats
+) -> None:
+    unequal = np.empty((3, len(pairs)), np.int32)
+    count = _gather(field.codes, rarities, pairs.left, pairs.right, similarity, rarity, unequal)
+    if count and not exact:
+        places, left, right = unequal[:, :count]
+        similarity[places] = alike = field.type.compare(field, left, right)
+        places, left, right = unequal[:, np.flatnonzero(alike >= AGREEMENT)]
+        rarity[places] = np.minimum(rarities[left], rarities[right])
+
+
+@kernel
+def _gather(
+    codes: Ints,
+    rarities: Floats,
+    left: Ints,
+    right: Ints,
+    similarity: Floats,
+    rarity: Floats,
+    unequal: Ints,
+) -> int:
+    """Tests each pair for equality, and lists the unequal ones: their places and their codes."""
+    for pair in range(len(left)):
+        unequal[1, pair], unequal[2, pair] = codes[left[pair]], codes[right[pair]]
+    count, outcomes = 0, np.array([np.nan, 0, 1], np.float32)
+    for pair in range(len(left)):
+        one, other = unequal[1, pair], unequal[2, pair]
+        known = (one | other) >= 0
+        similarity[pair], rarity[pair] = outcomes[known + (known & (one == other))], rarities[one]
+        unequal[0, count], unequal[1, count], unequal[2, count] = pair, one, other
+        count += known & (one != other)
+    return count
 
 
 def _similarity(field: Field, left: Ints, right: Ints) -> Floats:
-    similarity = _equality(left, right)
+    similarity = np.where((left | right) < 0, np.float32("nan"), left == right)
     unequal = np.flatnonzero(similarity == 0)
-    if len(unequal):
-        similarity[unequal] = field.type.compare(field, left[unequal], right[unequal])
+    similarity[unequal] = field.type.compare(field, left[unequal], right[unequal])
     return similarity

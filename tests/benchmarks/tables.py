@@ -2,9 +2,8 @@
 
     python -m tests.benchmarks.tables FOLDER... [--skew] [--peer "COMMAND {folder} {out}"]
 
-A folder holds records.csv, or left.csv and right.csv, and truth.csv. `KIND:N` stands for an invented
-table of N rows, of a kind in domains.py. A peer runs in turn with Onefold, so the ratio is of one
-run.
+A folder holds records.csv, or left.csv and right.csv, and truth.csv. `KIND:N` stands for N invented
+rows of a kind in domains.py. A peer runs in turn with Onefold, so the ratio is of one run.
 """
 
 import argparse

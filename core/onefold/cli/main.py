@@ -1,5 +1,7 @@
 """The `onefold` command: finds the subcommands, and turns errors into one line."""
 
+import atexit
+import gc
 from pkgutil import resolve_name
 from typing import Any
 
@@ -53,3 +55,11 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="onefold")
 def main() -> None:
     """Find the records that are the same thing, with no settings and no labels."""
+
+
+def start() -> None:
+    """The installed command. Imports make many objects and no garbage, and searching them for
+    some, while starting and again at exit, would take a fifth of a small job's time."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    main()

@@ -18,6 +18,7 @@ from onefold.files.table import Table
 from onefold.plugin.data import Pairs
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints
+from onefold.toolkit.components import components
 
 _LONGEST_CHAIN_SHOWN = 12
 
@@ -59,8 +60,6 @@ def read_decisions(
 
     Each of `rivals` is some rows of which no two can be one entity, and the reason.
     """
-    from onefold.toolkit.components import components  # scipy is slow to import
-
     answers, name = read_answers(source, name), name_of(name)
     graph = _Graph.of(answers, tables)
     same = graph.same

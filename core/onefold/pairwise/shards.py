@@ -6,6 +6,7 @@ import numpy as np
 
 from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.toolkit.arrays import Ints
+from onefold.toolkit.components import components
 
 _STRIDE = 61
 _CLUSTERED_AT_ONCE = 100_000
@@ -30,8 +31,6 @@ def by_component(scored: ScoredPairs, size: int) -> list[ScoredPairs]:
     count = len(scored) // _CLUSTERED_AT_ONCE
     if count < 2:
         return [scored]
-    from onefold.toolkit.components import components  # scipy is slow to import
-
     shard_of_pair = (
         components(scored.pairs.left, scored.pairs.right, size)[scored.pairs.left] % count
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from onefold.plugin.fields import Field, Role
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Flags, Floats, Ints, run_starts
+from onefold.toolkit.arrays import Flags, Floats, Ints, run_starts, sort
 
 Cardinality = Literal["auto", "one-to-one", "one-to-many", "many-to-one", "many-to-many"]
 
@@ -94,8 +94,10 @@ class Pairs(Stored):
 
     def distinct(self) -> "Pairs":
         """Each pair once, sorted."""
-        keys = np.sort(self.packed())
-        keys = keys[run_starts(keys)]
+        keys = self.packed()
+        if not (keys[1:] > keys[:-1]).all():
+            keys = sort(keys)
+            keys = keys[run_starts(keys)]
         return Pairs((keys >> 32).astype(np.int32), keys.astype(np.int32))
 
 

@@ -8,7 +8,8 @@ import polars as pl
 
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field
-from onefold.toolkit.arrays import Hashes, Ints, mix, run_starts
+from onefold.toolkit.arrays import Hashes, Ints, mix
+from onefold.toolkit.dictionary import ranked
 
 _FEWEST_HOLDERS = 5
 
@@ -33,16 +34,15 @@ def assemble(
         hashes = mix(hashes, repeat.to_numpy() * (sources != 0))
     if groups is not None:
         hashes = _parted(hashes, groups)
-    hashes >>= np.uint64(1)
-    hashes[sizes[0] :] |= np.uint64(1 << 63)
-    order = np.argsort(hashes)
-    first = run_starts(hashes[order])
-    record_of_row = np.empty(len(order), np.int32)
-    record_of_row[order] = np.cumsum(first, dtype=np.int32) - 1
-    rows = order[first]
+    rows, record_of_row = ranked(hashes[: sizes[0]] | np.uint64(1))
+    split = len(rows) if len(sizes) == 2 else None
+    if split is not None:
+        right_rows, right_records = ranked(hashes[sizes[0] :] | np.uint64(1))
+        rows = np.append(rows, right_rows + sizes[0])
+        record_of_row = np.append(record_of_row, right_records + split)
+    rows = rows.astype(np.intp)
     fields = [replace(field, codes=field.codes[rows]) for field in fields]
     fields = [_without_stand_ins(field, fields) for field in fields]
-    split = int((rows < sizes[0]).sum()) if len(sizes) == 2 else None
     return Records(len(rows), tuple(fields), split), record_of_row
 
 

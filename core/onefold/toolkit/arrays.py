@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
@@ -16,6 +17,11 @@ def offsets_of(sizes: Ints) -> Ints:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+def sort(numbers: Ints) -> Ints:
+    """On some processors numpy's sort takes three times as long as polars'."""
+    return pl.Series(numbers).sort(multithreaded=False).to_numpy()
 
 
 def run_starts(ordered: NDArray[Any]) -> Flags:

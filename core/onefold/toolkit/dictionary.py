@@ -3,27 +3,63 @@
 import numpy as np
 import polars as pl
 
-from onefold.toolkit.arrays import Flags, Ints, run_starts
+from onefold.toolkit.arrays import Hashes, Ints
+from onefold.toolkit.kernel import kernel
 
 
 def dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values in order, and each value's place among them; -1 for null."""
-    order = values.arg_sort(nulls_last=True)[: values.count()]
-    ordered = values.gather(order)
-    first = ordered.ne_missing(ordered.shift())
-    return ordered.filter(first), _codes(len(values), order.to_numpy(), first.to_numpy())
+    places = values.rank("dense").cast(pl.Int32).fill_null(0) - 1
+    return values.drop_nulls().unique().sort(), places.to_numpy(writable=True)
 
 
 def hashed_dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The same in the order of the values' 64-bit hashes, which is several times as fast."""
-    filled = np.flatnonzero(values.is_not_null().to_numpy())
-    hashes = values.hash().to_numpy()[filled]
-    order = np.argsort(hashes)
-    first, order = run_starts(hashes[order]), filled[order]
-    return values.gather(order[first]), _codes(len(values), order, first)
+    hashes = values.hash().to_numpy(writable=True)
+    if values.has_nulls():
+        hashes *= values.is_not_null().to_numpy()
+    holders, codes = ranked(hashes)
+    return values.gather(holders), codes
 
 
-def _codes(size: int, order: Ints, first: Flags) -> Ints:
-    codes = np.full(size, -1, np.int32)
-    codes[order] = np.cumsum(first, dtype=np.int32) - 1
-    return codes
+def ranked(hashes: Hashes) -> tuple[Ints, Ints]:
+    """A place of each distinct hash, lowest hash first, and each place's rank; -1 for a zero.
+
+    The hashes must be evenly spread.
+    """
+    bits = (3 * len(hashes) // 2).bit_length() + (len(hashes) == 0)
+    table = np.zeros((1 << bits) + len(hashes) + 1, np.uint64)
+    ranks, holders = np.empty((2, len(hashes)), np.int32)
+    count = _rank(hashes, np.uint64(64 - bits), table, ranks, holders)
+    return holders[:count].copy(), ranks.copy()
+
+
+@kernel
+def _rank(hashes: Hashes, shift: np.uint64, table: Hashes, ranks: Ints, holders: Ints) -> int:
+    """Linear probing from each hash's top bits leaves the table sorted, except within each run of
+    filled slots. Those are short, so the cost is linear. The table then holds the ranks."""
+    last = 0
+    for place in range(len(hashes)):
+        slot = np.int64(hashes[place] >> shift)
+        while table[slot] != 0 and table[slot] != hashes[place]:
+            slot += 1
+        if hashes[place] != 0:
+            table[slot] = hashes[place]
+        ranks[place], last = slot, max(last, slot)
+    count = start = 0
+    for end in range(last + 2):
+        if table[end] == 0:
+            for slot in range(start, end):
+                holders[slot - start] = count
+                for other in range(start, end):
+                    holders[slot - start] += table[other] < table[slot]
+            for slot in range(start, end):
+                table[slot] = holders[slot - start]
+            count, start = count + end - start, end + 1
+    for place in range(len(hashes) - 1, -1, -1):
+        if hashes[place] == 0:
+            ranks[place] = -1
+        else:
+            ranks[place] = table[ranks[place]]
+            holders[ranks[place]] = place
+    return count

@@ -37,13 +37,13 @@ class Strings(Stored):
 
     def resemblance(self, left: Ints, right: Ints) -> Floats:
         """A rough `overlap` that reads no characters, to rule out most pairs quickly."""
-        one, other = self.sketches[left], self.sketches[right]
+        one, other = self.sketches.take(left), self.sketches.take(right)
         fewer = np.minimum(np.bitwise_count(one), np.bitwise_count(other))
         shares: Floats = np.bitwise_count(one & other) / fewer.astype(np.float32)
         return shares
 
     def lengths(self, chosen: Ints) -> Ints:
-        return self.offsets[chosen + 1] - self.offsets[chosen]
+        return self.offsets.take(chosen + 1) - self.offsets.take(chosen)
 
     def edits(self, left: Ints, right: Ints) -> Ints:
         """Insertions, deletions, substitutions and adjacent swaps between each pair of strings."""

@@ -18,30 +18,25 @@ _PRIOR_PAIRS = 50
 
 
 def cells_of(features: Features, clues: list[Clue]) -> Ints:
-    """A row per pair and a column per clue."""
+    """A row per clue and a column per pair."""
     columns = np.array([(clue.column, clue.rarity) for clue in clues], np.int64).reshape(-1, 2)
     if columns.max(initial=0) >= len(features.columns):
         raise IndexError("the features lack a column that the model was fitted on")
-    cells = np.empty((len(features), len(clues)), np.int16)
+    cells = np.empty((len(clues), len(features)), np.int16)
     _quantise(np.require(features.values.T, np.float32, ["C", "W"]), columns, cells)
     return cells
 
 
 @kernel
 def _quantise(values: Floats, columns: Ints, cells: Ints) -> None:
-    for pair in range(len(cells)):
-        for clue in range(len(columns)):
-            similarity, cell = values[columns[clue, 0], pair], MISSING
-            if similarity == similarity:
-                level = int(similarity * (LEVELS - 1) + 1e-3) if 0 < similarity < 1 else 0
-                level = LEVELS - 1 if similarity >= 1 else level
-                grade = (
-                    values[columns[clue, 1], pair] / _GRADE_WIDTH if columns[clue, 1] >= 0 else 0
-                )
-                cell = level * GRADES + (
-                    int(grade) if 0 < grade < GRADES else (grade > 0) * (GRADES - 1)
-                )
-            cells[pair, clue] = cell
+    for clue in range(len(columns)):
+        similarities, rarities = values[columns[clue, 0]], values[columns[clue, 1]]
+        scale = 1 / _GRADE_WIDTH if columns[clue, 1] >= 0 else 0.0
+        for pair in range(len(similarities)):
+            level, grade = similarities[pair] * (LEVELS - 1) + 1e-3, rarities[pair] * scale
+            cell = int(np.fmin(np.fmax(level, 0), LEVELS - 1)) * GRADES
+            cell += int(np.fmin(np.fmax(grade, 0), GRADES - 1))
+            cells[clue, pair] = cell if level == level else MISSING
 
 
 def chances(clue: Clue, cells: Ints, weights: Floats) -> Floats:

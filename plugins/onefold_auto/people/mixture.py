@@ -15,6 +15,7 @@ from onefold_auto.clues import Clue
 from onefold_auto.people.cells import GRADES, LEVELS, MISSING, cells_of, chances
 from onefold_auto.people.explanations import EXPLANATIONS, MATCHES, expected_levels
 
+_KINDS = len(EXPLANATIONS)
 _ROUNDS = 12
 _RANDOM_PAIRS = 50_000
 _MOST_PAIRS = 80_000
@@ -36,22 +37,22 @@ class Mixture(Stored):
 
         random = records.random_pairs(min(_RANDOM_PAIRS, 5 * records.possible_pairs), seed)
         strangers = cells_of(training.featurize(random.distinct()), clues)
-        chance, levels = self._chance(strangers, np.ones(len(strangers))), prior.copy()
+        chance, levels = self._chance(strangers, np.ones(strangers.shape[1])), prior.copy()
         self._tabulate(levels, chance)
         # In a small table, random pairs include real matches.
         chance = self._chance(strangers, 1 - self._probability(strangers))
 
         step = len(training.pairs) // _MOST_PAIRS + 1
-        cells = cells_of(training.features, clues)[::step].copy()
+        cells = cells_of(training.features, clues)[:, ::step].copy()
         # Details may have nothing to do with the person, so they wait until the name has spoken.
         named = any(clue.role == "family" for clue in clues)
         details = np.array([named and clue.role == "detail" for clue in clues])
-        undetailed = np.where(details, np.int16(MISSING), cells)
+        undetailed = np.where(details[:, None], np.int16(MISSING), cells)
         prior *= np.where(details, _PRIOR_DETAILS, _PRIOR_PAIRS)[:, None, None]
         for round_ in range(_ROUNDS):
             self._tabulate(levels, chance)
             seen = undetailed if round_ < _ROUNDS // 3 else cells
-            belief = self._beliefs(seen, np.arange(len(cells) + 1))
+            belief = self._beliefs(seen)
             levels = self._levels(cells, belief, levels, prior)
             self.found = belief[:, :-1].sum(axis=0) * training.weight * step
             per_record = (self.found + _PRIOR_RECORDS * expected) / (len(records) + _PRIOR_RECORDS)
@@ -72,7 +73,7 @@ class Mixture(Stored):
     def weigh(self, features: Features) -> Floats:
         """Each clue's log ratio between the best explanation for a match and the best against."""
         cells = cells_of(features, self.clues)
-        belief = self._beliefs(cells, np.arange(len(cells) + 1))
+        belief = self._beliefs(cells)
         best, rival = (
             belief[:, :MATCHES].argmax(axis=1),
             MATCHES + belief[:, MATCHES:].argmax(axis=1),
@@ -80,7 +81,7 @@ class Mixture(Stored):
         logs = np.log(np.append(self.ratios, np.ones_like(self.ratios[..., :1]), axis=2))
         weights = np.zeros(features.values.shape)
         for i, clue in enumerate(self.clues):
-            weights[:, clue.column] = logs[i, cells[:, i], best] - logs[i, cells[:, i], rival]
+            weights[:, clue.column] = logs[i, cells[i], best] - logs[i, cells[i], rival]
         return weights
 
     def report(self) -> dict[str, object]:
@@ -94,7 +95,7 @@ class Mixture(Stored):
         require(all(c.column >= 0 and c.rarity >= -1 for c in self.clues), "a clue has no column")
 
     def _chance(self, strangers: Ints, weights: Floats) -> Floats:
-        return np.array([chances(c, strangers[:, i], weights) for i, c in enumerate(self.clues)])
+        return np.array([chances(c, strangers[i], weights) for i, c in enumerate(self.clues)])
 
     def _tabulate(self, levels: Floats, chance: Floats) -> None:
         shared = levels[:, :, :-1].transpose(0, 2, 1)[:, :, None, :]
@@ -114,52 +115,53 @@ class Mixture(Stored):
         updated: Floats = tallies / tallies.sum(axis=2, keepdims=True)
         return updated
 
-    def _beliefs(self, cells: Ints, offsets: Ints) -> Floats:
-        """For each run of pairs, the probability of each explanation and, last, of strangers."""
-        belief = np.empty((len(offsets) - 1, len(EXPLANATIONS) + 1))
-        _believe(
-            cells, offsets.astype(np.int64), np.array(self.ratios), np.append(self.rates, 1), belief
-        )
+    def _beliefs(self, cells: Ints, offsets: Ints | None = None) -> Floats:
+        """For each pair, or run of them: the probability of each explanation, then of strangers."""
+        runs = np.arange(cells.shape[1] + 1) if offsets is None else offsets.astype(np.int64)
+        belief = np.empty((len(runs) - 1, _KINDS + 1))
+        _believe(cells, runs, np.array(self.ratios), np.append(self.rates, 1), belief)
         return belief
 
     def _probability(self, cells: Ints) -> Floats:
-        belief = self._beliefs(cells, np.arange(len(cells) + 1))
+        belief = self._beliefs(cells)
         return np.minimum(sum(belief.T[1:MATCHES], belief[:, 0]), 1)
 
 
 @kernel
 def _believe(cells: Ints, offsets: Ints, ratios: Floats, rates: Floats, belief: Floats) -> None:
     """Multiplies the prior odds by each clue's mean ratio over the run; linear in the cells."""
-    kinds = ratios.shape[2]
     for run in range(len(belief)):
-        first, last = offsets[run], offsets[run + 1]
-        for kind in range(kinds + 1):
+        for kind in range(_KINDS + 1):
             belief[run, kind] = rates[kind]
-        for clue in range(cells.shape[1]):
-            if last == first + 1:
-                for kind in range(kinds):
-                    belief[run, kind] *= ratios[clue, cells[first, clue], kind]
-            else:
-                for kind in range(kinds):
-                    total, known = 0.0, 0
-                    for pair in range(first, last):
-                        if cells[pair, clue] != MISSING:
-                            total += ratios[clue, cells[pair, clue], kind]
-                            known += 1
-                    belief[run, kind] *= total / known if known else 1.0
-            # Scaling now and then keeps a wide table's product within range.
-            if clue % 16 == 15 or clue == cells.shape[1] - 1:
-                total = 0.0
-                for kind in range(kinds + 1):
-                    total += belief[run, kind]
-                total = 1 / total
-                for kind in range(kinds + 1):
-                    belief[run, kind] *= total
+    totals = np.empty(_KINDS)
+    for clue in range(len(cells)):
+        own, table = cells[clue], ratios[clue]
+        if len(belief) == len(own):
+            for pair in range(len(own)):
+                for kind in range(_KINDS):
+                    belief[pair, kind] *= table[own[pair], kind]
+        else:
+            for run in range(len(belief)):
+                totals[:], known = 0, 0
+                for cell in own[offsets[run] : offsets[run + 1]]:
+                    known += cell != MISSING
+                    for kind in range(_KINDS):
+                        totals[kind] += table[cell, kind] * (cell != MISSING)
+                for kind in range(_KINDS if known else 0):
+                    belief[run, kind] *= totals[kind] / known
+        # Scaling now and then keeps a wide table's product within range.
+        for run in range(len(belief) if clue % 16 == 15 or clue == len(cells) - 1 else 0):
+            total = 0.0
+            for kind in range(_KINDS + 1):
+                total += belief[run, kind]
+            total = 1 / total
+            for kind in range(_KINDS + 1):
+                belief[run, kind] *= total
 
 
 @kernel
 def _tally(cells: Ints, belief: Floats, counts: Floats) -> None:
-    for pair in range(len(cells)):
-        for clue in range(cells.shape[1]):
-            for kind in range(counts.shape[2]):
-                counts[clue, cells[pair, clue], kind] += belief[pair, kind]
+    for clue in range(len(cells)):
+        for pair in range(cells.shape[1]):
+            for kind in range(_KINDS):
+                counts[clue, cells[clue, pair], kind] += belief[pair, kind]

@@ -71,4 +71,6 @@ class Email(Spelled):
         grades = np.array([0.95, VARIANT, 0.8, 0], np.float32)
         similarity = grades[np.minimum(field.text.edits(left, right), len(grades) - 1)]
         # Numbers are how namesakes tell their mailboxes apart.
-        return similarity * ~field.text.numbers_clash(left, right)
+        near = np.flatnonzero(similarity)
+        similarity[near[field.text.numbers_clash(left[near], right[near])]] = 0
+        return similarity
