@@ -34,6 +34,7 @@ def onefold_authors_method() -> dict[str, Method]:
     # Only a sample of a name's pairs is compared, so a smaller share of links has to be enough.
     options: dict[str, dict[str, object]] = {
         "featurizer": {"terms": "words"},
-        "clusterer": {"threshold": 0.6, "join": 0.2, "merge": 0.1},
+        "matcher": {"criterion": "gain-ratio"},
+        "clusterer": {"threshold": 0.4, "join": 0.2, "merge": 0.03},
     }
     return {"forest": _METHOD._replace(jobs=("authors",), blocker="namesakes", options=options)}
