@@ -11,13 +11,14 @@ from onefold_auto.types.numbers import Amount, Number
 from onefold_auto.types.places import Coordinate
 from onefold_auto.types.texts import Category, LongText, Text
 
-Form = Literal["long text", "text", "amount", "number", "category", "coordinate", "short"]
+Form = Literal["long text", "text", "amount", "number", "year", "category", "coordinate", "short"]
 
 _FORMS: dict[Form, tuple[type[FieldType], ...]] = {
     "long text": (LongText,),
     "text": (Text,),
     "amount": (Amount,),
-    "number": (Number, Year, Date),
+    "number": (Number, Date),
+    "year": (Year,),
     "category": (Category,),
     "coordinate": (Coordinate,),
 }

@@ -23,7 +23,7 @@ class ByType(Featurizer):
 
     def fit(self, records: Records) -> None:
         self.parts = lay_out(records)
-        self.rarities = [rarities(part.field) for part in self.parts]
+        self.rarities = rarities([part.field for part in self.parts])
         self.implications = implications(self.parts)
         of_things = any(part.role == "title" for part in self.parts)
         self.text = TextFeatures(self.parts) if of_things else None

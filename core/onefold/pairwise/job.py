@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from onefold.errors import InputError, SpecError
@@ -15,7 +16,15 @@ from onefold.lasting.decisions import Decisions, read_decisions
 from onefold.pairwise import known, saved, shards
 from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.scorer import Scorer, fit_scorer
-from onefold.pairwise.work import inputs_of, known_of, records_of, scored_of, scorer_of, scorings_of
+from onefold.pairwise.work import (
+    inputs_of,
+    known_of,
+    record_of_row,
+    records_of,
+    scored_of,
+    scorer_of,
+    scorings_of,
+)
 from onefold.pipeline.job import Done, Job, Step
 from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
 from onefold.plugin.fields import Field
@@ -190,6 +199,7 @@ class PairJob(Job):
             labels.of(pairs) if labels else None,
             weight=sum(map(len, passes)) / sampled if sampled else 1.0,
             cardinality=self.spec.cardinality,
+            copies=np.bincount(record_of_row(done)),
         )
 
     def _score(self, done: Done, part: int) -> tuple[ScoredPairs, int]:

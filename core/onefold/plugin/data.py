@@ -155,7 +155,8 @@ class Training:
 
     `pairs` are candidates: all of them, or a sample in which each stands for `weight` of them.
     `labels`, when there are any, is 1 for a match, 0 for a non-match and -1 where unknown.
-    `featurize` gives the same columns for any other pairs.
+    `featurize` gives the same columns for any other pairs. `copies`, if known, counts the identical
+    rows that each record stands for.
     """
 
     records: Records
@@ -165,6 +166,7 @@ class Training:
     labels: Ints | None = None
     weight: float = 1.0
     cardinality: Cardinality = "auto"
+    copies: Ints | None = None
 
 
 @dataclass(frozen=True)

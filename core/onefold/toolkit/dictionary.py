@@ -40,7 +40,7 @@ def _rank(hashes: Hashes, shift: np.uint64, table: Hashes, ranks: Ints, holders:
     filled slots. Those are short, so the cost is linear. The table then holds the ranks."""
     last = 0
     for place in range(len(hashes)):
-        slot = np.int64(hashes[place] >> shift)
+        slot = int(np.int64(hashes[place] >> shift))
         while table[slot] != 0 and table[slot] != hashes[place]:
             slot += 1
         if hashes[place] != 0:

@@ -13,7 +13,8 @@ class Explanation(NamedTuple):
     """`pairs` is how many such pairs to expect for each record.
 
     The rest is, by role, the probability that a field is truly shared. A zero stays zero however
-    long the model learns, and so keeps an explanation from claiming the real matches.
+    long the model learns, and so keeps an explanation from claiming the real matches. A one stays
+    too, and allows no slip.
     """
 
     name: str
@@ -28,11 +29,12 @@ class Explanation(NamedTuple):
 
 
 # The first ones are matches.
-MATCHES = 2
+MATCHES = 3
 # fmt: off
 EXPLANATIONS = [
     #                               pairs  given  family birth own   home  area  detail
     Explanation("same",             0.2,   0.995, 0.97,  0.99, 0.85, 0.93, 0.97, 0.85),
+    Explanation("same, copied",     0.002, 1,     1,     1,    1,    1,    1,    1),
     Explanation("same, moved",      0.02,  0.995, 0.97,  0.99, 0.7,  0.1,  0.2,  0.7),
     Explanation("household",        0.1,   0,     0.8,   0,    0.05, 0.85, 0.97, 0.3),
     Explanation("twins",            0.003, 0,     0.97,  0.99, 0.01, 0.9,  0.97, 0.3),
@@ -50,4 +52,5 @@ def expected_levels(explanation: Explanation, clue: Clue) -> Floats:
     """The probability of each level as a shared value, and last that of being left to chance."""
     share = getattr(explanation, clue.role, explanation.detail)
     shape = _GRADED if clue.form in ("text", "long text", "amount") else _SHORT
+    shape = SIMILARITY == 1 if share == 1 else shape
     return np.append(share * shape / shape.sum(), 1 - share)

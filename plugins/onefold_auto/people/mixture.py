@@ -6,10 +6,11 @@ or is alike only as strangers' are. Everything is a ratio to the likelihood for 
 
 import numpy as np
 
-from onefold.plugin.data import Features, Training
+from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Flags, Floats, Ints, expand
 from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.components import components
 from onefold.toolkit.kernel import kernel
 from onefold_auto.clues import Clue
 from onefold_auto.people.cells import GRADES, LEVELS, MISSING, cells_of, chances
@@ -18,10 +19,12 @@ from onefold_auto.people.explanations import EXPLANATIONS, MATCHES, expected_lev
 _KINDS = len(EXPLANATIONS)
 _ROUNDS = 12
 _RANDOM_PAIRS = 50_000
-_MOST_PAIRS = 80_000
+_MOST_PAIRS, _MOST_COPIES = 80_000, 3
 # The priors weigh as much as this many pairs, or records.
 _PRIOR_PAIRS, _PRIOR_DETAILS = 30, 3
 _PRIOR_RECORDS = 10
+# A chain multiplies a pair's odds by `_TIE`, unless it is so long that it may have strayed.
+_SURE, _TIE, _LARGEST_GROUP = 0.9, 100, 40
 
 
 class Mixture(Stored):
@@ -42,8 +45,10 @@ class Mixture(Stored):
         # In a small table, random pairs include real matches.
         chance = self._chance(strangers, 1 - self._probability(strangers))
 
-        step = len(training.pairs) // _MOST_PAIRS + 1
-        cells = cells_of(training.features, clues)[:, ::step].copy()
+        step, every = len(training.pairs) // _MOST_PAIRS + 1, cells_of(training.features, clues)
+        copies = cells_of(training.featurize(_copies(training, training.weight * step)), clues)
+        cells = np.ascontiguousarray(np.hstack([every[:, ::step], copies]))
+        tied: Ints = np.empty(0, int)
         # Details may have nothing to do with the person, so they wait until the name has spoken.
         named = any(clue.role == "family" for clue in clues)
         details = np.array([named and clue.role == "detail" for clue in clues])
@@ -51,8 +56,10 @@ class Mixture(Stored):
         prior *= np.where(details, _PRIOR_DETAILS, _PRIOR_PAIRS)[:, None, None]
         for round_ in range(_ROUNDS):
             self._tabulate(levels, chance)
-            seen = undetailed if round_ < _ROUNDS // 3 else cells
-            belief = self._beliefs(seen)
+            belief = self._beliefs(undetailed if round_ < _ROUNDS // 3 else cells)
+            if round_ == _ROUNDS // 2:
+                tied = np.flatnonzero(_tied(training, self._probability(every))[::step])
+            belief[tied] = _as_matches(belief[tied])
             levels = self._levels(cells, belief, levels, prior)
             self.found = belief[:, :-1].sum(axis=0) * training.weight * step
             per_record = (self.found + _PRIOR_RECORDS * expected) / (len(records) + _PRIOR_RECORDS)
@@ -64,11 +71,7 @@ class Mixture(Stored):
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
         """Pools each field over the pairs that have it, so gaps in one record cost nothing."""
-        belief = self._beliefs(cells_of(features, self.clues), offsets)
-        # A larger group is likelier to be the home of one more record.
-        match = belief[:, :MATCHES].sum(axis=1) * np.sqrt(np.diff(offsets))
-        probability: Floats = match / (match + belief[:, MATCHES:].sum(axis=1))
-        return probability
+        return self._probability(cells_of(features, self.clues), offsets)
 
     def weigh(self, features: Features) -> Floats:
         """Each clue's log ratio between the best explanation for a match and the best against."""
@@ -78,7 +81,8 @@ class Mixture(Stored):
             belief[:, :MATCHES].argmax(axis=1),
             MATCHES + belief[:, MATCHES:].argmax(axis=1),
         )
-        logs = np.log(np.append(self.ratios, np.ones_like(self.ratios[..., :1]), axis=2))
+        ratios = np.append(self.ratios, np.ones_like(self.ratios[..., :1]), axis=2)
+        logs = np.log(ratios.clip(1e-30))
         weights = np.zeros(features.values.shape)
         for i, clue in enumerate(self.clues):
             weights[:, clue.column] = logs[i, cells[i], best] - logs[i, cells[i], rival]
@@ -107,7 +111,7 @@ class Mixture(Stored):
         """The maximisation step: each cell's pairs are split between shared and chance."""
         counts = np.zeros_like(self.ratios)
         _tally(cells, belief, counts)
-        by_chance = counts * levels[:, None, :, -1] / self.ratios
+        by_chance = counts * levels[:, None, :, -1] / self.ratios.clip(1e-300)
         shared = np.maximum(counts - by_chance, 0)[:, :MISSING]
         shared = shared.reshape(len(self.clues), LEVELS, GRADES, -1).sum(axis=2).transpose(0, 2, 1)
         tallies = np.append(shared, by_chance[:, :MISSING].sum(axis=1)[..., None], axis=2)
@@ -122,9 +126,33 @@ class Mixture(Stored):
         _believe(cells, runs, np.array(self.ratios), np.append(self.rates, 1), belief)
         return belief
 
-    def _probability(self, cells: Ints) -> Floats:
-        belief = self._beliefs(cells)
+    def _probability(self, cells: Ints, offsets: Ints | None = None) -> Floats:
+        belief = self._beliefs(cells, offsets)
         return np.minimum(sum(belief.T[1:MATCHES], belief[:, 0]), 1)
+
+
+def _copies(training: Training, thinning: float) -> Pairs:
+    """Records beside themselves, once for each row that repeats them, up to a few."""
+    if training.copies is None or training.records.split is not None:
+        return Pairs.of([], [])
+    sample = training.copies[: round(len(training.records) / thinning)]
+    repeated = expand(np.minimum(sample - 1, _MOST_COPIES))[0][:_MOST_PAIRS]
+    return Pairs.of(repeated, repeated)
+
+
+def _tied(training: Training, probability: Floats) -> Flags:
+    """The pairs that a chain of sure ones connects. They show how unlike a real match can be."""
+    pairs, sure = training.pairs, training.pairs[probability > _SURE]
+    group = components(sure.left, sure.right, len(training.records))
+    own = group[pairs.left]
+    tied: Flags = (own == group[pairs.right]) & (np.bincount(group)[own] <= _LARGEST_GROUP)
+    return tied
+
+
+def _as_matches(belief: Floats) -> Floats:
+    belief[:, :MATCHES] *= _TIE
+    shares: Floats = belief / belief.sum(axis=1, keepdims=True)
+    return shares
 
 
 @kernel

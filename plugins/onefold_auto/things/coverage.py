@@ -23,6 +23,8 @@ _POINT = ord(POINT)
 _SLOTS = 1 << 17
 _SCATTER = 0x1E3779B97F4A7C15
 _INEXACT = 0.9
+# A word that is held but for a slip or a space counts as shared, though as this much less rare.
+_NEAR = 1.0
 # In a kernel, int() would keep a character's sixteen bits.
 _wide: Any = np.int64
 # A word that more records have than this is no typo.
@@ -173,8 +175,10 @@ def _cover(
                     rare = holders[word] <= _SLIP_HOLDERS
                     for salt in range(0 if end - start <= 3 or padded == 1 else 1 + rare):
                         if _slips(chars, start, end, salt, stamps, stamp, mark):
-                            padded = 0.95
+                            padded = 1.0
                     held = _INEXACT * padded * padded
+                    if padded == 1 and rarity - _NEAR > by_pair[1, pair]:
+                        by_pair[1, pair] = rarity - _NEAR
                     # A word that one record has may be a typo, and one that most have is filler.
                     lost = 1 - (padded if rare else padded * padded)
                     lost *= (1 if holders[word] > 1 else 0.6) * (rarity / 2 if rarity < 2 else 1)

@@ -4,15 +4,17 @@ import numpy as np
 
 from onefold.plugin.data import Feature, Pairs
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Floats
+from onefold.toolkit.arrays import Flags, Floats
 from onefold_auto.layout import Part
-from onefold_auto.things.coverage import Coverage
+from onefold_auto.things.coverage import Cover, Coverage
 from onefold_auto.things.words import bags_of, is_wordy
 from onefold_auto.types.codes import Code
 from onefold_auto.types.texts import LongText, Text
 
 _CHUNK = 50_000
 _LONG_TEXT_SHARE = 0.3
+# Of the words in a field that the other record leaves empty, this share is not held against it.
+_UNFILLED = np.float32(0.6)
 
 
 class TextFeatures(Stored):
@@ -29,7 +31,8 @@ class TextFeatures(Stored):
         bags = self.coverage.bags
         weights = self.coverage.rarities[bags.words] ** 1.5 * self.shares[bags.fields]
         self.usual_weight = float(weights.sum()) / (len(bags.offsets) - 1)
-        self.origin = wordy[self.title].origin
+        self.origin, title = wordy[self.title].origin, wordy[self.title].field
+        self.numbered = np.append(title.values.str.contains(r" [0-9]{1,2}$"), False)[title.codes]
 
     def columns(self) -> list[Feature]:
         return [
@@ -64,19 +67,33 @@ class TextFeatures(Stored):
         out[1] = np.maximum(
             *(side.numbers_held[title] / side.number_weight[title] for side in sides)
         )
+        out[1, self._sequels(pairs, sides) & (out[0] > 0.999)] = 0.5
         codes = np.fmax(sides[0].best_code, sides[1].best_code)
         lone = np.isnan(sides[0].best_code) | np.isnan(sides[1].best_code)
         out[2] = np.where(
             np.isnan(out[0]), np.nan, 1 - np.minimum(*(side.lost[title] for side in sides))
         )
         out[3] = np.where(lone & (codes < 0.8), np.nan, codes)
-        out[4] = sides[0].rarest
+        out[4] = np.maximum(sides[0].rarest, sides[1].rarest)
         # Without a title, a few words describe many things, however well they agree.
         fullness = np.minimum(
             self._total(sides[0].held + sides[1].held) / 1.5 / self.usual_weight, 1
         )
-        wholes = (self._total(side.held) / self._total(side.weight) for side in sides)
+        spared = _UNFILLED * ((sides[0].weight == 0) | (sides[1].weight == 0))
+        wholes = (
+            self._total(s.held) / self._total(s.weight - spared * (s.weight - s.held))
+            for s in sides
+        )
         out[5] = np.sqrt(np.multiply(*wholes)) * np.where(np.isnan(out[0]), fullness, 1)
+
+    def _sequels(self, pairs: Pairs, sides: tuple[Cover, Cover]) -> Flags:
+        """Whether a closing number is all that one title adds to the other."""
+        spare = sum(
+            side.number_weight[self.title] - side.numbers_held[self.title] for side in sides
+        )
+        unheld = sum(side.weight[self.title] - side.held[self.title] for side in sides)
+        sequels: Flags = self.numbered[pairs.left] != self.numbered[pairs.right]
+        return sequels & (spare > 0.8 * unheld)
 
     def _total(self, by_field: Floats) -> Floats:
         total: Floats = np.einsum("f,fp->p", self.shares, by_field)

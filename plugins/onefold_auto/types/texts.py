@@ -18,6 +18,7 @@ _COMPANY_FORMS = {
 }
 # Stands for a decimal point. It is a digit itself, so it outlives the removal of punctuation.
 POINT = "\u0660"
+_NUMERALS = {"ii": "2", "iii": "3", "iv": "4"}
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
@@ -59,6 +60,11 @@ class Title(Text):
         named = column.named("title", "name", "product", "item", "titel", "titre", "名称", "标题")
         varied = column.distinct > 0.1 or len(column.sample) < 100
         return 0.65 if named and varied and column.share(r"\p{L}") > 0.7 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        values = super().normalise(values)
+        roman = values.str.contains(r" (?:iii?|iv)$")
+        return where(values, roman, lambda some: spelled_out(some, _NUMERALS))
 
 
 class Company(Title):

@@ -4,6 +4,8 @@ import datetime
 
 import pytest
 
+import onefold
+from tests.benchmarks.domains import invented
 from tests.invented import NICKNAMES, SURNAMES, World, mistakes
 
 
@@ -269,3 +271,19 @@ def test_columns_about_the_order_and_not_the_product(world):
         for i, row in enumerate([*products, *map(world.relisted, products[::3])])
     ]
     assert not mistakes(rows)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize(
+    ("kind", "least"),
+    {"companies": 0.95, "payments": 0.97, "places": 0.97, "films": 0.92, "names": 0.88}.items(),
+)
+def test_sister_companies_monthly_invoices_neighbours_sequels_and_bare_names(kind, least, seed):
+    frame = invented(kind, 600, seed)
+    result = onefold.dedupe(frame.drop("entity"))
+    assert onefold.evaluate(result, frame["id", "entity"])["f1"] >= least
+
+
+@pytest.mark.parametrize("families", [10, 150, 280])
+def test_a_catalogue_of_nothing_but_variants(world, families):
+    assert not mistakes(world.catalogue(families))
