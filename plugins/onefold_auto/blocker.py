@@ -7,9 +7,9 @@ from pydantic import Field as Option
 
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.stages import Blocker, StageOptions
-from onefold.toolkit.arrays import Hashes, Ints
+from onefold.toolkit.arrays import Flags, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
-from onefold.toolkit.kernel import kernel
+from onefold_auto.blocks import crowd, narrowed, pairs_sharing
 from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.things.retrieval import Index
 from onefold_auto.things.words import bags_of, is_wordy
@@ -19,7 +19,6 @@ _MOST_KEYS = 12
 _MOST_PASSES = 48
 _QUERIES_PER_PASS = 10_000
 # Work that any table may spend, so that small ones are searched more widely.
-_FREE_PAIRS = 300_000
 _FREE_POSTINGS = 100_000_000
 
 
@@ -63,16 +62,18 @@ class KeysAndText(Blocker):
         one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
         return pairs_sharing(one, other, records, self.options.window)
 
+    def candidates_of(self, records: Records, index: int, wanted: Flags) -> Pairs:
+        """At least those of a pass's pairs that hold a wanted record, for less work."""
+        if index < len(self.queries):
+            return self.candidates(records, index)
+        one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
+        return pairs_sharing(narrowed(one, other, wanted), other, records, self.options.window)
+
 
 def _text_weight(part: Part) -> float:
     if part.role in ("title", "own"):
         return 1
     return 0.4 if isinstance(part.field.type, LongText) else 0.7
-
-
-def _crowd(size: int) -> float:
-    """How many records may share a key that is still worth following."""
-    return max(8, _FREE_PAIRS / size)
 
 
 def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, int]]]:
@@ -86,7 +87,7 @@ def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, in
                 (part, np.append(hashed_dictionary(coarse)[1], np.int32(-1))[part.field.codes])
             )
     sharers = [_sharers(codes) for _, codes in keys]
-    alone = [i for i in range(fine) if sharers[i] <= _crowd(size)]
+    alone = [i for i in range(fine) if sharers[i] <= crowd(size)]
     joint = [
         (sharers[i] * sharers[j] / size, (i, j))
         for i, j in combinations(range(len(keys)), 2)
@@ -94,7 +95,7 @@ def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, in
         if min(sharers[i], sharers[j]) > 3 and i < fine
         if keys[i][0] is not keys[j][0] and not keys[i][0].role == keys[j][0].role == "area"
     ]
-    telling = [plan for chance, plan in sorted(joint) if chance <= _crowd(size) / 16]
+    telling = [plan for chance, plan in sorted(joint) if chance <= crowd(size) / 16]
     plans = [*((i, i) for i in alone), *telling][:_MOST_PASSES]
     columns = [codes for _, codes in keys]
     if names := names_of(parts):
@@ -115,58 +116,3 @@ def _sharers(codes: Ints) -> float:
     records_by_count = np.bincount(counts, minlength=2)
     running = np.cumsum(records_by_count * np.arange(len(records_by_count)))
     return max(float(np.searchsorted(running, running[-1] / 2)), 1)
-
-
-def pairs_sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
-    """The sorted pairs of records that agree in both keys."""
-    bits = len(records).bit_length() + 1
-    table, following = np.zeros(1 << bits, np.uint64), np.empty((len(records), 2), np.int32)
-    _chain(one, other, bits, table, following)
-    split = -1 if records.split is None else records.split
-    most = int(8 * _crowd(len(records)))
-    reach = np.minimum(following[:, 1], window if split < 0 else most)
-    found = np.empty((2, int(reach[: records.split].sum())), np.int32)
-    count = _follow(following, split, window, most, found)
-    return Pairs(*found[:, :count].copy())
-
-
-@kernel
-def _chain(one: Ints, other: Ints, bits: int, table: Hashes, following: Ints) -> None:
-    """Gives each record the next one with its keys, or -1, and the number of those after it.
-
-    A slot of the hash table packs the keys' hash above the lowest record so far that has them.
-    """
-    shift, mask = np.uint64(bits), (1 << bits) - 1
-    for record in range(len(one) - 1, -1, -1):
-        following[record, 0], following[record, 1] = -1, 0
-        if one[record] >= 0 and other[record] >= 0:
-            key = (np.uint64(one[record] + 1) << np.uint64(32)) | np.uint64(other[record])
-            key *= np.uint64(0x9E3779B97F4A7C15)
-            slot = np.int64(key >> np.uint64(64 - bits))
-            while table[slot] != 0 and (table[slot] ^ key) >> shift != 0:
-                slot = (slot + 1) & mask
-            if table[slot] != 0:
-                after = np.int64(table[slot]) & mask
-                following[record, 0], following[record, 1] = after, following[after, 1] + 1
-            table[slot] = (key >> shift << shift) | np.uint64(record)
-
-
-@kernel
-def _follow(following: Ints, split: int, window: int, most: int, out: Ints) -> int:
-    """Pairs each record with the next few of its block, and returns the number of pairs.
-
-    Blocks above `most` are passed over. Links have no third record to pass a match on, so they get
-    all of the block's other side.
-    """
-    count = 0
-    for record in range(len(following) if split < 0 else split):
-        after, rest = following[record, 0], following[record, 1]
-        if rest >= most:
-            following[after, 1] = most * (following[after, 0] >= 0)
-            continue
-        for _ in range(min(rest, window) if split < 0 else rest):
-            if after >= split:
-                out[0, count], out[1, count] = record, after
-                count += 1
-            after = following[after, 0]
-    return count

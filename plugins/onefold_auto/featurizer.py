@@ -6,7 +6,7 @@ from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.fields import Field
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.newcomer import Newcomer
 from onefold_auto.rarity import implications, rarities
@@ -52,12 +52,16 @@ class ByType(Featurizer):
         return None if self.text else Newcomer(self, records)
 
     def _discount_emails(self, similarity: Floats, rarity: Floats) -> None:
-        """Addresses are made from names, so those of namesakes are often a slip apart."""
+        """Addresses are made from names, so one that repeats a shared surname says less, and
+        those of namesakes are often a slip apart."""
         surnames = [i for i, part in enumerate(self.parts) if part.role == "family"]
         for i, part in enumerate(self.parts):
             if surnames and isinstance(part.field.type, Email):
-                derived = (similarity[surnames[0]] >= AGREEMENT) & (similarity[i] < 1)
-                np.minimum(rarity[i], _NAMESAKES_EMAIL, out=rarity[i], where=derived)
+                alike = np.flatnonzero(
+                    np.minimum(similarity[surnames[0]], similarity[i]) >= AGREEMENT
+                )
+                rest = (rarity[i, alike] - rarity[surnames[0], alike]) * (similarity[i, alike] == 1)
+                rarity[i, alike] = np.minimum(rarity[i, alike], np.maximum(rest, _NAMESAKES_EMAIL))
 
     def _uncross_names(self, pairs: Pairs, similarity: Floats, rarity: Floats) -> None:
         """Compare given name with surname, where that fits better."""
@@ -72,6 +76,8 @@ class ByType(Featurizer):
             (family.codes[left], given.codes[right]),
         ]
         hinted = np.logical_or(*((a == b) & (a >= 0) for a, b in crossed))
+        if not hinted.any():
+            return
         crossed = [(a[hinted], b[hinted]) for a, b in crossed]
         alike = np.array([_similarity(given, a, b) for a, b in crossed])
         either = np.minimum(*(self.rarities[place] for place in places))
@@ -117,9 +123,11 @@ def _gather(
 ) -> int:
     """Tests each pair for equality, and lists the unequal ones: their places and their codes."""
     for pair in range(len(left)):
+        prefetch(codes, right[min(pair + 4 * AHEAD, len(left) - 1)])
         unequal[1, pair], unequal[2, pair] = codes[left[pair]], codes[right[pair]]
     count, outcomes = 0, np.array([np.nan, 0, 1], np.float32)
     for pair in range(len(left)):
+        prefetch(rarities, unequal[1, min(pair + 4 * AHEAD, len(left) - 1)])
         one, other = unequal[1, pair], unequal[2, pair]
         known = (one | other) >= 0
         similarity[pair], rarity[pair] = outcomes[known + (known & (one == other))], rarities[one]

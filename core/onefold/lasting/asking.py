@@ -14,7 +14,7 @@ from onefold.records.encode import LONGEST
 from onefold.records.profile import cells
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.lookup import Lookup
-from onefold.toolkit.text import fold
+from onefold.toolkit.text import fold, fold_one
 
 # Cells that are normalised beside a new one, to show how the table writes dates and decimals.
 _CONTEXT = 16
@@ -31,20 +31,15 @@ class _Column:
         self.spellings, self.meanings = Lookup(distinct), Lookup(field.values)
         self.context = fold(distinct.filter(self.codes[:-1] >= 0).head(_CONTEXT)).to_list()
 
-    def seen(self, text: str) -> tuple[str | None, int] | None:
-        """The normalised value and its code, for a spelling that some row has."""
-        if (place := self.spellings.place(text)) is None:
-            return None
-        code = int(self.codes[place])
-        return self.field.values[code] if code >= 0 else None, code
-
-    def normalised(self, folded: str | None) -> tuple[str | None, int]:
-        if not (
-            folded and (value := self.field.type.normalise(pl.Series([folded, *self.context]))[0])
-        ):
-            return None, -1
-        code = self.meanings.place(value)
-        return value, -1 if code is None else code
+    def read(self, text: str) -> tuple[str | None, int]:
+        """The normalised value, and its code or -1."""
+        if (place := self.spellings.place(text)) is not None:
+            code = int(self.codes[place])
+            return self.field.values[code] if code >= 0 else None, code
+        folded = fold_one(text)
+        value = folded and self.field.type.normalise(pl.Series([folded, *self.context]))[0]
+        known = self.meanings.place(value) if value else None
+        return value, -1 if known is None else known
 
 
 class Asker:
@@ -69,13 +64,7 @@ class Asker:
 
     def values(self, texts: Mapping[str, str]) -> tuple[dict[str, str], dict[str, int]]:
         """By field: the normalised value, and its code if the table has it."""
-        seen = {name: self.columns[name].seen(text) for name, text in texts.items()}
-        found = {name: both for name, both in seen.items() if both}
-        if new := [name for name in texts if name not in found]:
-            for name, folded in zip(
-                new, fold(pl.Series([texts[name] for name in new])), strict=True
-            ):
-                found[name] = self.columns[name].normalised(folded)
+        found = {name: self.columns[name].read(text) for name, text in texts.items()}
         values = {name: value for name, (value, _) in found.items() if value}
         if not values:
             raise InputError(f"the record has no value to look up in: {', '.join(self.columns)}")

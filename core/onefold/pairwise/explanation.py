@@ -76,7 +76,7 @@ def by_field(
             topic,
             *shown.get(topic, (None, None)),
             None if math.isnan(alike[places[0]]) else alike[places[0]],
-            parts and sum(parts[place] for place in places),
+            parts and sum(map(parts.__getitem__, places)),
         )
         for topic, places in topics.items()
     )

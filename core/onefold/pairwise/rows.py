@@ -12,6 +12,10 @@ from onefold.toolkit.arrays import Ints
 def natural_order(ids: pl.Series) -> Ints:
     """The rows by id, with r9 before r10."""
     keys = [pl.col("id").str.len_bytes(), "id"] if ids.dtype == pl.String else ["id"]
+    if ids.dtype == pl.String:
+        growth = ids.str.len_bytes().cast(pl.Int64).diff()[1:]
+        if ((growth > 0) | (growth == 0) & (ids[1:] > ids[:-1])).all():
+            return np.arange(len(ids), dtype=np.uint32)
     return ids.to_frame("id").select(pl.arg_sort_by(keys)).to_series().to_numpy()
 
 

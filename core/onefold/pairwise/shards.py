@@ -10,6 +10,8 @@ from onefold.toolkit.components import components
 
 _STRIDE = 61
 _CLUSTERED_AT_ONCE = 100_000
+# Each costs a pass over all the records, so their number must not grow with the table.
+_MOST_CLUSTERINGS = 32
 
 
 def boundaries(passes: Sequence[Pairs], size: int) -> Ints:
@@ -28,7 +30,7 @@ def shard(passes: Sequence[Pairs], cuts: Ints, index: int) -> Pairs:
 
 def by_component(scored: ScoredPairs, size: int) -> list[ScoredPairs]:
     """Shards that share no record."""
-    count = len(scored) // _CLUSTERED_AT_ONCE
+    count = min(len(scored) // _CLUSTERED_AT_ONCE, _MOST_CLUSTERINGS)
     if count < 2:
         return [scored]
     shard_of_pair = (

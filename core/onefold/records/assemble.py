@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from onefold.toolkit.arrays import Hashes, Ints, mix
 from onefold.toolkit.dictionary import ranked
 
 _FEWEST_HOLDERS = 5
+_CACHED_ROWS = 30_000
 
 
 def assemble(
@@ -26,8 +28,9 @@ def assemble(
     different values of `groups`, other than -1.
     """
     hashes = np.zeros(sum(sizes), np.uint64)
-    for field in fields:
-        hashes = mix(hashes, field.codes)
+    for start in range(0, len(hashes), _CACHED_ROWS):
+        block = slice(start, start + _CACHED_ROWS)
+        hashes[block] = reduce(mix, (field.codes[block] for field in fields), hashes[block])
     if sources is not None:
         frame = pl.DataFrame({"content": hashes, "source": sources})
         repeat = frame.select(pl.int_range(pl.len()).over("content", "source")).to_series()

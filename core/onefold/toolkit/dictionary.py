@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from onefold.toolkit.arrays import Hashes, Ints
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 
 def dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
@@ -40,6 +40,7 @@ def _rank(hashes: Hashes, shift: np.uint64, table: Hashes, ranks: Ints, holders:
     filled slots. Those are short, so the cost is linear. The table then holds the ranks."""
     last = 0
     for place in range(len(hashes)):
+        prefetch(table, np.int64(hashes[min(place + AHEAD, len(hashes) - 1)] >> shift))
         slot = int(np.int64(hashes[place] >> shift))
         while table[slot] != 0 and table[slot] != hashes[place]:
             slot += 1
@@ -57,6 +58,7 @@ def _rank(hashes: Hashes, shift: np.uint64, table: Hashes, ranks: Ints, holders:
                 table[slot] = holders[slot - start]
             count, start = count + end - start, end + 1
     for place in range(len(hashes) - 1, -1, -1):
+        prefetch(table, ranks[max(place - AHEAD, 0)])
         if hashes[place] == 0:
             ranks[place] = -1
         else:

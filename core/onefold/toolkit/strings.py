@@ -8,7 +8,7 @@ import polars as pl
 
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Hashes, Ints, offsets_of
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 # Edit distances look at this many characters, which is one machine word of state.
 WORD = 64
@@ -94,6 +94,9 @@ def _edits(chars: Ints, offsets: Ints, left: Ints, right: Ints, masks: Ints, out
     """
     one, zero = np.uint64(1), np.uint64(0)
     for pair in range(len(left)):
+        soon = min(pair + AHEAD // 2, len(left) - 1)
+        prefetch(chars, offsets[left[soon]])
+        prefetch(chars, offsets[right[soon]])
         a, a_end = offsets[left[pair]], offsets[left[pair] + 1]
         b, b_end = offsets[right[pair]], offsets[right[pair] + 1]
         while a < a_end and b < b_end and chars[a] == chars[b]:

@@ -30,6 +30,15 @@ def fold(values: pl.Series) -> pl.Series:
     return lower.scatter(short.filter(missing), None) if missing.any() else lower
 
 
+def fold_one(text: str) -> str | None:
+    """`fold` for one text. Plain ASCII skips polars, whose calls would take a millisecond."""
+    if not (text.isascii() and text.isprintable()) or "&" in text:
+        folded: str | None = fold(pl.Series([text]))[0]
+        return folded
+    text = text.strip()
+    return None if text.lower() in _MISSING or text in _MISSING_AS_WRITTEN else text.lower()
+
+
 def words(values: pl.Series) -> pl.Series:
     """Letters and digits only, with one space between words; null where there are none."""
     values = where(values, values.str.contains(r"[^a-z0-9 ]|  |^ | $"), _spaced)

@@ -81,11 +81,11 @@ class Mixture(Stored):
             belief[:, :MATCHES].argmax(axis=1),
             MATCHES + belief[:, MATCHES:].argmax(axis=1),
         )
-        ratios = np.append(self.ratios, np.ones_like(self.ratios[..., :1]), axis=2)
-        logs = np.log(ratios.clip(1e-30))
+        ratios = self.ratios[np.arange(len(cells))[:, None], cells].clip(1e-30)
+        ratios, pairs = np.append(ratios, np.ones_like(ratios[..., :1]), 2), np.arange(len(best))
         weights = np.zeros(features.values.shape)
-        for i, clue in enumerate(self.clues):
-            weights[:, clue.column] = logs[i, cells[i], best] - logs[i, cells[i], rival]
+        odds = ratios[:, pairs, best] / ratios[:, pairs, rival]
+        weights[:, [clue.column for clue in self.clues]] = np.log(odds).T
         return weights
 
     def report(self) -> dict[str, object]:

@@ -49,7 +49,8 @@ class Spelled(FieldType):
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = np.zeros(len(left), np.float32)
         alike = np.flatnonzero(field.text.resemblance(left, right) >= self.least_resemblance)
-        similarity[alike] = self.grade(field, left[alike], right[alike])
+        if len(alike):
+            similarity[alike] = self.grade(field, left[alike], right[alike])
         return similarity
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:

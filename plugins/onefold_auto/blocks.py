@@ -1,0 +1,101 @@
+"""Pairs the records that agree in two keys, by hashing, in time linear in the records."""
+
+import numpy as np
+
+from onefold.plugin.data import Pairs, Records
+from onefold.toolkit.arrays import Flags, Hashes, Ints
+from onefold.toolkit.kernel import AHEAD, kernel, prefetch
+
+# Work that any table may spend, so that small ones are searched more widely.
+_FREE_PAIRS = 300_000
+_MARK_BITS = 19
+
+
+def crowd(size: int) -> float:
+    """How many records may share a key that is still worth following."""
+    return max(8, _FREE_PAIRS / size)
+
+
+def narrowed(one: Ints, other: Ints, wanted: Flags) -> Ints:
+    """The first key, blank for most of the records that share no block with a wanted one."""
+    kept = np.empty_like(one)
+    _narrow(one, other, np.flatnonzero(wanted), np.zeros(1 << _MARK_BITS, bool), kept)
+    return kept
+
+
+def pairs_sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
+    """The sorted pairs of records that agree in both keys."""
+    keyed = np.flatnonzero((one | other) >= 0).astype(np.int32)
+    bits = len(keyed).bit_length() + 1
+    table, following = np.zeros(1 << bits, np.uint64), np.empty((len(keyed), 2), np.int32)
+    _chain(one, other, keyed, bits, table, following)
+    split = -1 if records.split is None else int(np.searchsorted(keyed, records.split))
+    most = int(8 * crowd(len(records)))
+    found = np.empty(
+        (2, np.minimum(following[:, 1], window if split < 0 else most).sum()), np.int32
+    )
+    count = _follow(following, keyed, split, window, most, found)
+    return Pairs(*found[:, :count].copy())
+
+
+@kernel
+def _hashed(one: int, other: int) -> np.uint64:
+    key = (np.uint64(one + 1) << np.uint64(32)) | np.uint64(other & 0xFFFFFFFF)
+    return key * np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def _narrow(one: Ints, other: Ints, wanted: Ints, marks: Flags, kept: Ints) -> None:
+    shift = np.uint64(64 - _MARK_BITS)
+    for record in wanted:
+        marks[_hashed(one[record], other[record]) >> shift] = True
+    for record in range(len(one)):
+        kept[record] = one[record] if marks[_hashed(one[record], other[record]) >> shift] else -1
+
+
+@kernel
+def _chain(one: Ints, other: Ints, keyed: Ints, bits: int, table: Hashes, following: Ints) -> None:
+    """Gives each of the `keyed` records the next with its keys, or -1, and the count after it.
+
+    A slot of the hash table packs the keys' hash above the lowest place so far that has them.
+    """
+    shift, mask = np.uint64(bits), (1 << bits) - 1
+    for place in range(len(keyed) - 1, -1, -1):
+        soon = keyed[max(place - AHEAD, 0)]
+        prefetch(table, np.int64(_hashed(one[soon], other[soon]) >> np.uint64(64 - bits)))
+        following[place, 0], following[place, 1] = -1, 0
+        key = _hashed(one[keyed[place]], other[keyed[place]])
+        slot = np.int64(key >> np.uint64(64 - bits))
+        while table[slot] != 0 and (table[slot] ^ key) >> shift != 0:
+            slot = (slot + 1) & mask
+        if table[slot] != 0:
+            following[place, 0] = np.int64(table[slot]) & mask
+        table[slot] = (key >> shift << shift) | np.uint64(place)
+    for place in range(len(keyed) - 1, -1, -1):
+        prefetch(following, 2 * following[max(place - AHEAD, 0), 0])
+        after = following[place, 0]
+        following[place, 1] = (following[after, 1] + 1) * (after >= 0)
+
+
+@kernel
+def _follow(following: Ints, keyed: Ints, split: int, window: int, most: int, out: Ints) -> int:
+    """Pairs each record with the next few of its block, and returns the number of pairs.
+
+    Blocks above `most` are passed over. Links have no third record to pass a match on, so they get
+    all of the block's other side.
+    """
+    count = 0
+    for place in range(len(following) if split < 0 else split):
+        soon = following[min(place + AHEAD, len(following) - 1), 0]
+        prefetch(following, 2 * soon)
+        prefetch(keyed, soon)
+        after, rest = following[place, 0], following[place, 1]
+        if rest >= most:
+            following[after, 1] = most * (following[after, 0] >= 0)
+            continue
+        for _ in range(min(rest, window) if split < 0 else rest):
+            if after >= split:
+                out[0, count], out[1, count] = keyed[place], keyed[after]
+                count += 1
+            after = following[after, 0]
+    return count
