@@ -164,7 +164,8 @@ class Link(PairJob):
 def _score_asked(done: Done, part: int) -> ScoredPairs:
     record, start = record_of_row(done), part * SHARD_PAIRS
     pairs = Pairs.of(*(record[rows[start : start + SHARD_PAIRS]] for rows in done["read pairs"][0]))
-    return known.scored(scorer_of(done), records_of(done), known_of(done), pairs)
+    probability = scorer_of(done).score(records_of(done), pairs)
+    return known.overruled(known_of(done), ScoredPairs(pairs, probability))
 
 
 def _asked_rows(done: Done, links: ScoredPairs) -> pl.DataFrame:

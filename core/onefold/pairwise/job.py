@@ -15,6 +15,7 @@ from onefold.files.table import Table
 from onefold.lasting.decisions import Decisions, read_decisions
 from onefold.pairwise import known, saved, shards
 from onefold.pairwise.inputs import Inputs, described
+from onefold.pairwise.sample import Sample
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.pairwise.work import (
     inputs_of,
@@ -26,7 +27,7 @@ from onefold.pairwise.work import (
     scorings_of,
 )
 from onefold.pipeline.job import Done, Job, Step
-from onefold.plugin.data import Evidence, Pairs, Records, ScoredPairs, Training
+from onefold.plugin.data import Evidence, Features, Pairs, Records, ScoredPairs, Training
 from onefold.plugin.fields import Field
 from onefold.plugin.stages import Stage
 from onefold.records.assemble import assemble
@@ -37,7 +38,6 @@ from onefold.toolkit.arrays import Ints
 
 # Pairs as the passes find them, repeats included.
 SHARD_PAIRS = 400_000
-TRAINING_PAIRS = 500_000
 # A pair less likely than this is not passed to the clusterer.
 FLOOR = 0.01
 _DOUBTFUL = "Many pairs are in doubt: check the rows of low confidence, or give some --labels."
@@ -69,14 +69,19 @@ class PairJob(Job):
         return {"fields", "labels"} if taught else {"fields"}
 
     def steps(self) -> Sequence[Step]:
+        sampling = (
+            Step("sample", lambda done, part: Sample.of(done["search"], bool(known_of(done)))),
+            Step("compare", _compare, lambda done: done["sample"][0].parts),
+        )
         return (
             Step("read", self._read),
             Step("normalise", self._normalise, lambda done: len(done["read"][0].readings)),
             Step("index", self._index),
             Step("prepare", self._prepare, lambda done: 2),
             Step("search", self._search, _searches),
+            *(() if self.spec.model else sampling),
             Step("learn", self._learn),
-            Step("score", self._score, lambda done: len(done["learn"][0][1]) - 1),
+            Step("score", _score, _shard_count),
         )
 
     def candidates(self, done: Done, index: int) -> Pairs:
@@ -182,33 +187,42 @@ class PairJob(Job):
         return scorer, shards.boundaries(done["search"], SHARD_PAIRS)
 
     def _training(self, done: Done) -> Training:
-        """The labelled pairs, and the first records' candidates: a sample, by their hash order."""
-        records, featurizer, passes = records_of(done), done["prepare"][1], done["search"]
-        cuts = shards.boundaries(passes, TRAINING_PAIRS)
-        pairs = shards.shard(passes, cuts, 0)
-        sampled = sum(int((found.left < cuts[1]).sum()) for found in passes)
-        if labels := known_of(done):
-            step = len(passes[-1]) // TRAINING_PAIRS + 1
-            pairs = Pairs.joined([pairs, passes[-1][::step]]).distinct()
-        featurize = partial(featurizer.compare, records)
+        records, sample, labels = records_of(done), done["sample"][0], known_of(done)
         return Training(
             records,
-            pairs,
-            featurize(pairs),
-            featurize,
-            labels.of(pairs) if labels else None,
-            weight=sum(map(len, passes)) / sampled if sampled else 1.0,
+            sample.pairs,
+            Features.joined(done["compare"]),
+            partial(done["prepare"][1].compare, records),
+            labels.of(sample.pairs) if labels else None,
+            weight=sample.weight,
             cardinality=self.spec.cardinality,
             copies=np.bincount(record_of_row(done)),
         )
 
-    def _score(self, done: Done, part: int) -> tuple[ScoredPairs, int]:
-        return likely(done, shards.shard(done["search"], done["learn"][0][1], part))
+
+def _compare(done: Done, part: int) -> Features:
+    features: Features = done["prepare"][1].compare(records_of(done), done["sample"][0].part(part))
+    return features
 
 
-def likely(done: Done, pairs: Pairs) -> tuple[ScoredPairs, int]:
+def _compared_already(done: Done) -> bool:
+    return "sample" in done and done["sample"][0].whole
+
+
+def _shard_count(done: Done) -> int:
+    return len(done["compare"]) if _compared_already(done) else len(done["learn"][0][1]) - 1
+
+
+def _score(done: Done, part: int) -> tuple[ScoredPairs, int]:
+    if _compared_already(done):
+        return likely(done, done["sample"][0].part(part), done["compare"][part])
+    return likely(done, shards.shard(done["search"], done["learn"][0][1], part))
+
+
+def likely(done: Done, pairs: Pairs, features: Features | None = None) -> tuple[ScoredPairs, int]:
     """The pairs that are worth a clusterer's time, and how many were compared."""
-    scored = known.scored(scorer_of(done), records_of(done), known_of(done), pairs)
+    probability = scorer_of(done).score(records_of(done), pairs, features)
+    scored = known.overruled(known_of(done), ScoredPairs(pairs, probability))
     return scored[scored.probability >= FLOOR], len(pairs)
 
 

@@ -35,12 +35,11 @@ class Known(Stored):
         ).distinct()
 
 
-def scored(scorer: Scorer, records: Records, known: Known | None, pairs: Pairs) -> ScoredPairs:
-    probability = scorer.score(records, pairs)
-    if known is not None:
-        answers = known.of(pairs)
-        probability = np.where(answers < 0, probability, answers)
-    return ScoredPairs(pairs, probability)
+def overruled(known: Known | None, scored: ScoredPairs) -> ScoredPairs:
+    if known is None:
+        return scored
+    answers = known.of(scored.pairs)
+    return ScoredPairs(scored.pairs, np.where(answers < 0, scored.probability, answers))
 
 
 def judged(

@@ -7,6 +7,7 @@ from onefold.pairwise.work import inputs_of, record_of_row, records_of, scorer_o
 from onefold.pipeline.job import Done
 from onefold.plugin.data import Clusters, Pairs
 from onefold.toolkit.arrays import Ints
+from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 
 def natural_order(ids: pl.Series) -> Ints:
@@ -20,10 +21,25 @@ def natural_order(ids: pl.Series) -> Ints:
 
 
 def numbered(labels: Ints, order: Ints) -> Ints:
-    in_order = pl.Series(labels[order]).unique(maintain_order=True).to_numpy()
-    numbers = np.zeros(labels.max() + 1, np.int64)
-    numbers[in_order] = np.arange(1, len(in_order) + 1)
-    return numbers[labels]
+    """Clusters from 1, as they first appear among the rows in this order."""
+    numbers = np.empty(len(labels), np.int64)
+    _number(
+        labels.astype(np.int32),
+        order.astype(np.int32),
+        np.zeros(labels.max() + 1, np.int32),
+        numbers,
+    )
+    return numbers
+
+
+@kernel
+def _number(labels: Ints, order: Ints, given: Ints, numbers: Ints) -> None:
+    count = 0
+    for place, row in enumerate(order):
+        prefetch(given, labels[order[min(place + AHEAD, len(order) - 1)]])
+        if given[labels[row]] == 0:
+            given[labels[row]] = count = count + 1
+        numbers[row] = given[labels[row]]
 
 
 def gathered(done: Done) -> Clusters:
@@ -43,7 +59,9 @@ def for_rows(done: Done, clusters: Clusters) -> Clusters:
     confidence = clusters.confidence.astype(np.float64)
     confidence[repeated] = np.minimum(confidence[repeated], np.maximum(itself, 1 - itself))
     labels = clusters.labels[record].astype(np.int64)
-    apart = np.isin(record, repeated[itself < 0.5])
+    faint = np.zeros(len(records), bool)
+    faint[repeated[itself < 0.5]] = True
+    apart = faint[record]
     if decisions := inputs_of(done).decisions:
         apart &= decisions.group < 0
     labels[apart] = clusters.labels.max() + 1 + np.arange(apart.sum())

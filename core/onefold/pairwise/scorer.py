@@ -35,8 +35,13 @@ class Scorer(Stored):
                 values[:, i] = features.values[:, place]
         return Features(self.columns, values)
 
-    def score(self, records: Records, pairs: Pairs) -> Floats:
-        return self.matcher.predict(self.features(records, pairs)) if len(pairs) else np.empty(0)
+    def score(self, records: Records, pairs: Pairs, features: Features | None = None) -> Floats:
+        """`features` spare the featurizer, if it has compared these pairs before."""
+        if not len(pairs):
+            return np.empty(0)
+        return self.matcher.predict(
+            self.arranged(features or self.featurizer.compare(records, pairs))
+        )
 
     def judge(self, records: Records, pairs: Pairs, offsets: Ints) -> Floats:
         return self.matcher.predict_groups(self.features(records, pairs), offsets)

@@ -7,6 +7,7 @@ import numpy as np
 from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.components import components
+from onefold.toolkit.grouping import grouping
 
 _STRIDE = 61
 _CLUSTERED_AT_ONCE = 100_000
@@ -36,5 +37,5 @@ def by_component(scored: ScoredPairs, size: int) -> list[ScoredPairs]:
     shard_of_pair = (
         components(scored.pairs.left, scored.pairs.right, size)[scored.pairs.left] % count
     )
-    order = np.argsort(shard_of_pair.astype(np.uint16), kind="stable")
+    order = grouping(shard_of_pair)
     return [scored[part] for part in np.split(order, np.cumsum(np.bincount(shard_of_pair))[:-1])]

@@ -145,6 +145,10 @@ class Features(Stored):
     def __len__(self) -> int:
         return len(self.values)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Features"]) -> Self:
+        return cls(parts[0].columns, np.concatenate([part.values for part in parts]))
+
     def keep(self, columns: Ints) -> "Features":
         return Features(tuple(self.columns[i] for i in columns), self.values[:, columns])
 

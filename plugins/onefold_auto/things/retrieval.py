@@ -6,8 +6,12 @@ from onefold.plugin.data import Pairs
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints, expand, mix, offsets_of, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.grouping import grouping
+from onefold.toolkit.kernel import kernel, prefetch
 from onefold_auto.things.words import Bags
+
+# Records that are scored in full, for each neighbour that is wanted.
+_SHORTLIST = 5
 
 
 class Index(Stored):
@@ -18,12 +22,13 @@ class Index(Stored):
         record, term, strength = _terms(bags, field_weights)
         holders = np.bincount(term)
         rank = np.empty(len(holders), np.int64)
-        rank[np.argsort(holders, kind="stable")] = np.arange(len(holders))
+        rank[grouping(holders)] = np.arange(len(holders))
         weight = (strength * np.log1p(size / holders[term])).astype(np.float32)
         weight /= np.sqrt(np.bincount(record, weight**2))[record].astype(np.float32)
         shared = holders[term] > 1
         record, term, weight = record[shared], rank[term[shared]], weight[shared]
-        by_record, by_term = np.argsort(record << 32 | term), np.argsort(term << 32 | record)
+        by_term = grouping(term)
+        by_record = by_term[grouping(record[by_term])]
         self.offsets = offsets_of(np.bincount(record, minlength=size))
         self.terms, self.weights = term[by_record].astype(np.int32), weight[by_record]
         self.starts = offsets_of(np.bincount(term, minlength=len(holders)))
@@ -32,12 +37,9 @@ class Index(Stored):
     def nearest(self, queries: range, among: range, count: int, budget: int) -> Pairs:
         """Up to `count` neighbours for each query, reading about `budget` postings for each."""
         found = np.full((len(queries), count), -1, np.int32)
-        scores = np.zeros(len(self.offsets), np.float32)
-        touched, best = np.empty(2 * budget + 1, np.int32), np.empty(count, np.float32)
+        scores, wanted = (np.zeros(len(a), np.float32) for a in (self.offsets, self.starts))
         arrays = (self.offsets, self.terms, self.weights, self.starts, self.holders, self.held)
-        _nearest(
-            *arrays, queries.start, among.start, among.stop, budget, scores, touched, best, found
-        )
+        _nearest(*arrays, queries.start, among.start, among.stop, budget, scores, wanted, found)
         query, place = np.nonzero(found >= 0)
         return Pairs.of(query + queries.start, found[query, place])
 
@@ -59,20 +61,15 @@ def _terms(bags: Bags, field_weights: Floats) -> tuple[Ints, Ints, Floats]:
         (long, hashed_dictionary(vocabulary.str.tail(4))[1][bags.words[long]], 0.6),
         (adjacent, (hashes % buckets).astype(np.int64), 0.5),
     ]
-    keys = np.concatenate(
-        [
-            record[at] << 32 | codes + kind * len(vocabulary)
-            for kind, (at, codes, _) in enumerate(kinds)
-        ]
-    )
+    records = np.concatenate([record[at] for at, _, _ in kinds])
+    terms = np.concatenate([codes + i * len(vocabulary) for i, (_, codes, _) in enumerate(kinds)])
     strengths = np.concatenate([strength[at] * share for at, _, share in kinds])
-    order = np.argsort(keys)
-    first = run_starts(keys[order])
-    keys = keys[order[first]]
-    strongest = (
-        np.maximum.reduceat(strengths[order], np.flatnonzero(first)) if len(keys) else strengths
-    )
-    return keys >> 32, keys & 0xFFFFFFFF, strongest
+    # Each kind is in the records' order already, so a record's repeats of a term come together.
+    order = grouping(terms)
+    records, terms = records[order], terms[order]
+    first = np.flatnonzero(run_starts(terms) | run_starts(records))
+    strongest = np.maximum.reduceat(strengths[order], first) if len(first) else strengths
+    return records[first], terms[first], strongest
 
 
 @kernel
@@ -88,32 +85,56 @@ def _nearest(
     high: int,
     budget: int,
     scores: Floats,
-    touched: Ints,
-    best: Floats,
+    wanted: Floats,
     found: Ints,
 ) -> None:
-    """Adds up the postings of a query's rarest terms until the budget is spent, and keeps the top
-    scores by insertion. A term with more postings than the budget is never read."""
+    """Adds up the postings of a query's rarest terms until the budget is spent. The best of the
+    records so found then get their scores for the commoner terms too, from their own lists."""
+    touched = np.empty(2 * budget + 1, np.int32)
+    shortlist = np.empty(_SHORTLIST * found.shape[1], np.int32)
     for row in range(len(found)):
         query, spent, count = first + row, 0, 0
-        for i in range(offsets[query], offsets[query + 1]):
-            start, end = starts[terms[i]], starts[terms[i] + 1]
+        unread, last = offsets[query], offsets[query + 1]
+        while unread < last:
+            start, end = starts[terms[unread]], starts[terms[unread] + 1]
             if spent > budget or end - start > budget:
                 break
-            spent += end - start
             for posting in range(start, end):
                 other = holders[posting]
                 if low <= other < high and other != query:
                     touched[count] = other
                     count += scores[other] == 0
-                    scores[other] += weights[i] * held[posting]
-        for place in range(len(best)):
-            best[place] = 0
-        for i in range(count):
-            other, place = touched[i], len(best) - 1
-            score, scores[other] = scores[other], 0
-            if score > best[place]:
-                while place > 0 and score > best[place - 1]:
-                    best[place], found[row, place] = best[place - 1], found[row, place - 1]
-                    place -= 1
-                best[place], found[row, place] = score, other
+                    scores[other] += weights[unread] * held[posting]
+            spent, unread = spent + end - start, unread + 1
+        listed = shortlist[: _best(touched[:count], scores, shortlist)]
+        if unread < last:
+            for other in listed:
+                prefetch(terms, offsets[other + 1] - 1)
+                prefetch(weights, offsets[other + 1] - 1)
+            for i in range(unread, last):
+                wanted[terms[i]] = weights[i]
+            for other in listed:
+                i = offsets[other + 1] - 1
+                while i >= offsets[other] and terms[i] >= terms[unread]:
+                    scores[other] += wanted[terms[i]] * weights[i]
+                    i -= 1
+            for i in range(unread, last):
+                wanted[terms[i]] = 0
+        _best(listed, scores, found[row])
+        for other in touched[:count]:
+            scores[other] = 0
+
+
+@kernel
+def _best(records: Ints, scores: Floats, out: Ints) -> int:
+    """Lists the records of the highest scores by insertion, and returns how many there are."""
+    count = 0
+    for record in records:
+        if count < len(out) or scores[record] > scores[out[-1]]:
+            count += count < len(out)
+            place = count - 1
+            while place > 0 and scores[record] > scores[out[place - 1]]:
+                out[place] = out[place - 1]
+                place -= 1
+            out[place] = record
+    return count
