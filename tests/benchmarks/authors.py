@@ -4,7 +4,7 @@
 
 The folder holds papers.jsonl, truth.csv (id,entity) and split.csv (name,split). Scores are
 pairwise F1, averaged over names. Suites that choose settings never see a test name's truth:
-they label half of the train names and score the other half, both ways round.
+they label half of the train names and score the other half.
 """
 
 import json
@@ -42,10 +42,9 @@ class Data:
         labels = None if labelled is None else labelled.select("id", "entity")
         return onefold.authors(self.path, labels=labels, **settings).frame
 
-    def held_out(self, **settings):
-        """Scores on the train names, each half predicted from the other's labels."""
-        halves = [self.train.filter(half=half) for half in (0, 1)]
-        pairs = zip(halves, halves[::-1], strict=True)
+    def held_out(self, halves=(0, 1), **settings):
+        """Scores on these halves of the train names, each predicted from the other's labels."""
+        pairs = ((self.train.filter(half=1 - h), self.train.filter(half=h)) for h in halves)
         return pl.concat(by_name(self.run(taught, **settings), asked) for taught, asked in pairs)
 
 
@@ -83,13 +82,13 @@ def alone(data):
 
 
 def sweep(data):
-    """The graph's sizes, one at a time, around k1 = 40, k2 = 5 and u = 4."""
+    """The graph's sizes, one at a time, around k1 = 40, k2 = 5 and u = 4, on one half."""
     settings = [("featurizer", "k1", k1) for k1 in (5, 10, 20, 40, 80)]
     settings += [("matcher", "k2", 0), ("matcher", "k2", 10)]
     settings += [("matcher", "u", 2), ("matcher", "u", 10)]
     for stage, option, value in settings:
-        scores = data.held_out(method="gcn", options={stage: {option: value}})
-        show(f"{option} = {value}", scores)
+        for cut, scores in by_cut(data, {stage: {option: value}}, halves=[0]).items():
+            show(f"{option} = {value}, cut at {cut}", scores)
 
 
 def ablation(data):
@@ -100,10 +99,13 @@ def ablation(data):
         show(label, other, f"gcn wins {(gain > 0).sum()} names, loses {(gain < 0).sum()}")
 
 
-def best_cut(data, options, **settings):
-    cuts = (options | {"clusterer": {"threshold": cut}} for cut in (0.8, 0.95))
-    scores = (data.held_out(method="gcn", options=told, **settings) for told in cuts)
-    return max(scores, key=lambda by: by["f1"].mean())
+def by_cut(data, options, **settings):
+    cuts = {cut: options | {"clusterer": {"threshold": cut}} for cut in (0.8, 0.95)}
+    return {c: data.held_out(method="gcn", options=told, **settings) for c, told in cuts.items()}
+
+
+def best_cut(data, **settings):
+    return max(by_cut(data, **settings).values(), key=lambda by: by["f1"].mean())
 
 
 def crowd(data, method="auto", size=20_000):

@@ -22,9 +22,14 @@ from onefold.papers.read import read_papers
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
-from onefold.plugin.authorships import Authorships, NamesakeEvidence, SearchingFeaturizer
-from onefold.plugin.data import Clusters, Pairs, ScoredPairs, Training
-from onefold.plugin.stages import Stage
+from onefold.plugin.authorships import (
+    Authorships,
+    NamesakeEvidence,
+    PooledTraining,
+    SearchingFeaturizer,
+)
+from onefold.plugin.data import Clusters, Features, Pairs, ScoredPairs, Training
+from onefold.plugin.stages import Featurizer, Stage
 from onefold.plugin.state import Stored
 from onefold.records.profile import field_types
 from onefold.spec import JobSpec
@@ -153,6 +158,10 @@ class Authors(Job):
         featurize = partial(featurizer.compare, records)
         answers = None if labels is None else labels.of(pairs)
         training = Training(records, pairs, featurize(pairs), featurize, answers, float(stride))
+        if "pooled features" in featurizer.gives:
+            training = PooledTraining(
+                **vars(training), pooled=partial(_pooled, featurizer, records)
+            )
         scorer = fit_scorer(self.plan, featurizer, training)
         stages = {"selector": scorer.selector, "matcher": scorer.matcher}
         return Model({kind: s for kind, s in stages.items() if s}, {"columns": scorer.columns})
@@ -173,6 +182,10 @@ def _given(done: Done) -> Given:
 
 def _records(done: Done) -> Authorships:
     return _given(done).bibliography.records
+
+
+def _pooled(featurizer: Featurizer, records: Authorships, groups: Ints, pairs: Pairs) -> Features:
+    return featurizer.compare(replace(records, groups=groups), pairs)
 
 
 def _evidence(done: Done, pairs: Pairs, start: int, stop: int) -> NamesakeEvidence:

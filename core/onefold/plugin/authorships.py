@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from onefold.plugin.data import Evidence, Pairs, Records
+from onefold.plugin.data import Evidence, Features, Pairs, Records, Training
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints, run_starts
 from onefold.toolkit.constraints import Constraints
@@ -85,6 +85,21 @@ class SearchingFeaturizer(Featurizer):
     @abstractmethod
     def near(self) -> Pairs:
         """The candidates that `fit` found."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PooledTraining(Training):
+    """What a matcher gets after a featurizer that gives "pooled features".
+
+    `pooled(groups, pairs)` is all of that featurizer's columns, each record standing for its group.
+    """
+
+    pooled: Callable[[Ints, Pairs], Features]
+
+    def pools_every_column(self) -> bool:
+        """False once a selector has left some out."""
+        alone = np.arange(len(self.records))
+        return self.pooled(alone, self.pairs[:0]).columns == self.features.columns
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,17 @@
 """The odds that two namesakes are one person: a logistic model, with a prior that labels move."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from onefold.plugin.authorships import Authorships
 from onefold.plugin.data import Features, Training
 from onefold.plugin.stages import Matcher
-from onefold.toolkit.arrays import Floats, Ints, mix, sigmoid
+from onefold.toolkit.arrays import Floats, sigmoid
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.checks import require_array
 from onefold.toolkit.logistic import minimum
+from onefold_auto.authors.context import OF_NAME
+from onefold_auto.authors.lessons import lessons
 
 # In log odds: what a similarity of 1 adds, and what having the field on both sides takes away.
 # Namesakes seldom share co-authors or an organisation by chance, and one person usually does.
@@ -24,10 +25,16 @@ _PRIOR = {
     "same team": (20.0, 0.0),
 }
 _ANY_OTHER = (2.0, 0.0)
-# With no evidence either way, the odds are even for a name of this rarity.
-_EVEN_RARITY = 13.5
-# A labelled record counts as this share of an example, since one person's papers are much alike.
-_WORTH = 0.2
+# By measure, the value that says nothing either way. An unknown one counts as this.
+_NEUTRAL = {
+    "name rarity": 13.5,
+    "surname rarity": 6.75,
+    "name size": 4.0,
+    "concentration": -2.0,
+    "decades apart": 0.5,
+}
+# What is said of a whole name has only one example a name, so its prior is this much firmer.
+_FIRMNESS = 10
 
 
 class NamesakeOdds(Matcher):
@@ -41,10 +48,10 @@ class NamesakeOdds(Matcher):
         self.weights = _prior(training.features)
         if training.labels is None:
             return
-        rows, weights = _examples(training, training.labels)
-        if len(rows):
-            design = _design(Features(training.features.columns, training.features.values[rows]))
-            self.weights = _posterior(design, training.labels[rows], weights, self.weights)
+        values, shares, weights = lessons(training, training.labels, self.predict)
+        if len(values):
+            examples = Features(training.features.columns, values)
+            self.weights = _posterior(examples, shares, weights, self.weights)
 
     def predict(self, features: Features) -> Floats:
         return sigmoid(np.einsum("ij,j->i", _design(features), self.weights))
@@ -60,8 +67,7 @@ def _design(features: Features) -> Floats:
     """Each feature, whether it is known, and a constant."""
     values = features.values.astype(np.float32)
     measures = np.array([column.measure for column in features.columns])
-    values[:, measures == "name rarity"] -= _EVEN_RARITY
-    values[:, measures == "surname rarity"] -= _EVEN_RARITY / 2
+    values -= np.array([_NEUTRAL.get(measure, 0) for measure in measures], np.float32)
     known = ~np.isnan(values)
     design = np.column_stack([np.nan_to_num(values), known, np.ones(len(values), np.float32)])
     design[:, len(measures) + np.flatnonzero(measures != "similarity")] = 0
@@ -76,26 +82,9 @@ def _prior(features: Features) -> Floats:
     return np.append(np.array(weights, np.float64).T, 0.0)
 
 
-def _examples(training: Training, labels: Ints) -> tuple[Ints, Floats]:
-    """One row for all the pairs that are alike, and weights that keep a big name from ruling.
-
-    Pairs within a team are left out: there is nothing to decide about them.
-    """
-    blocks = cast(Authorships, training.records).blocks[training.pairs.left]
-    hashes = mix(mix(np.zeros(len(labels), np.uint64), labels), blocks)
-    for column in training.features.values.T:
-        hashes = mix(hashes, np.ascontiguousarray(column).view(np.int32))
-    _, rows, counts = np.unique(hashes, return_index=True, return_counts=True)
-    flags = [column.name == "same team" for column in training.features.columns]
-    undecided = ~training.features.values[rows][:, flags].any(axis=1)
-    rows, counts = rows[undecided], counts[undecided]
-    weights = np.sqrt(counts / np.bincount(blocks)[blocks[rows]])
-    records = len(np.union1d(training.pairs.left, training.pairs.right))
-    return rows, weights * _WORTH * records / max(weights.sum(), 1e-9)
-
-
 @serial_blas()
-def _posterior(design: Floats, labels: Ints, weights: Floats, prior: Floats) -> Floats:
-    """The mode, under a normal prior of variance 1."""
-    design, targets = design.astype(np.float64), labels.astype(np.float64)
-    return prior + minimum(design, targets, weights, np.ones(len(prior)), design @ prior)
+def _posterior(examples: Features, shares: Floats, weights: Floats, prior: Floats) -> Floats:
+    """The mode, under a normal prior of variance 1, or less for what describes the name."""
+    design, precision = _design(examples).astype(np.float64), np.ones(len(prior))
+    precision[np.flatnonzero([c.measure in OF_NAME for c in examples.columns])] = _FIRMNESS
+    return prior + minimum(design, shares, weights, precision, design @ prior)

@@ -15,18 +15,11 @@ from onefold.toolkit.points import unit_rows
 from onefold.toolkit.pretrained import Pretrained
 from onefold.toolkit.sentences import embed
 from onefold.toolkit.vectors import Vectors
+from onefold_auto.authors import context
 from onefold_auto.authors.topics import centred, meanings_of, membership, topics_of
 
 # Words that nearly every organisation has, as the bibliography may be too small to show.
 _ANY_ORGANISATION = r"\b(univ|dep|inst|scho|sch\b|coll|lab|cent|facu)\w*|\b(\d+|[a-z])\b"
-_CONTEXT = (
-    Feature("name rarity", measure="name rarity"),
-    Feature("surname rarity", measure="surname rarity"),
-    Feature("crowding", measure="crowding"),
-    Feature("same team", measure="flag"),
-)
-# A name with more teams than this has shown itself more ambiguous than its rarity can say.
-_CROWD = 100
 _BATCH = 50_000
 # A service may restrict pretrained models, but not the use of none.
 _PretrainedOrNone = Annotated[Pretrained, WrapValidator(lambda name, check: name and check(name))]
@@ -65,13 +58,13 @@ class Profiles(Featurizer):
             "phrases": Vectors.phrases(titles, 6),
         }
         self.teams = papers.teams()
-        teams = np.bincount(papers.blocks[np.unique(self.teams)])
-        self.crowding = np.log1p(teams / _CROWD)[papers.blocks].astype(np.float32)
         self.subjects = self._subjects(papers, Vectors.stems(venues, 4))
+        latent = [self.subjects["topic"], self.subjects["meaning"]]
+        self.context = context.Context.of(papers, self.teams, latent)
 
     def compare(self, records: Records, pairs: Pairs) -> Features:
         papers = cast(Authorships, records)
-        columns = (*map(Feature, (*self.terms, *self.subjects)), *_CONTEXT)
+        columns = (*map(Feature, (*self.terms, *self.subjects)), *context.COLUMNS)
         if len(pairs) == 0:
             return Features(columns, np.empty((0, len(columns)), np.float32))
         # Only the blocks that the pairs are in need pooling.
@@ -103,16 +96,11 @@ class Profiles(Featurizer):
         size, left, right = len(groups), ends.left, ends.right
         span = slice(start, start + size)
         pooled = (view.part(start, span.stop).pooled(groups, size) for view in self.terms.values())
-        fullest = np.zeros(size, np.float32)
-        np.maximum.at(fullest, groups, papers.rarity[span])
         values = np.column_stack(
             [
                 *(view.dots(left, right) for view in pooled),
                 *(_cosines(rows[span], groups, ends) for rows in self.subjects.values()),
-                np.minimum(fullest[left], fullest[right]),
-                papers.surname_rarity[start + left],
-                self.crowding[start + left],
-                left == right,
+                *self.context.between(papers, ends, groups, start),
             ]
         )
         return values.astype(np.float32)

@@ -56,10 +56,11 @@ def meanings_of(views: Views, teams: Ints, count: int, seed: int) -> Floats:
     return centred(text @ (words * np.sqrt((holders[common, None] / _FAMILIAR).clip(max=1))))
 
 
-def membership(groups: Ints) -> sparse.csr_array:
-    """A square matrix whose row `g` sums the members of group `g`."""
+def membership(groups: Ints, count: int | None = None) -> sparse.csr_array:
+    """A matrix whose row `g` sums the members of group `g`: square, unless `count` is given."""
     size = len(groups)
-    return sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))), (size, size))
+    shape = (count or size, size)
+    return sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))), shape)
 
 
 def centred(rows: Floats) -> Floats:

@@ -131,3 +131,20 @@ def test_a_big_name_gets_a_bounded_number_of_pairs_for_each_paper():
 def test_a_stage_that_does_not_fit_is_refused_by_name():
     with pytest.raises(onefold.SpecError, match="'pooling' needs pooled features"):
         onefold.authors(PAPERS, featurizer="cosine")
+
+
+def test_labels_teach_that_years_tell_people_apart():
+    """Here everyone has one subject, and each person a decade."""
+    own = {"title": "Tides of Europa", "venue": "Icarus"}
+    papers = [
+        p | own | {"year": 1940 + 20 * int(TRUTH[p["id"]][-1]), "authors": [{"name": p["name"]}]}
+        for p in PAPERS
+    ]
+    before, after = (onefold.authors(papers, labels=told).frame[96:] for told in (None, LABELS))
+    assert f1(before, TRUTH) < 0.6 < 0.9 < f1(after, TRUTH)
+
+
+def test_the_matcher_learns_from_the_columns_that_a_selector_keeps():
+    options = {"selector": {"rounds": 1, "largest": 2, "polish": 0}}
+    result = onefold.authors(PAPERS, labels=LABELS, selector="ant-features", options=options)
+    assert 0 < len(result.summary["reports"]["matcher"]["weights"]) <= 2
