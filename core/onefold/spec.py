@@ -21,11 +21,11 @@ class JobSpec(BaseModel):
     output: Annotated[str | None, WRITES] = Field(None, description="The result's file.")
 
     method: str = Field("auto", description="A preset of stages.")
-    blocker: str | None = None
-    featurizer: str | None = None
-    selector: str | None = None
-    matcher: str | None = None
-    clusterer: str | None = None
+    blocker: str | None = Field(None, description="Replaces the method's blocker.")
+    featurizer: str | None = Field(None, description="Replaces the method's featurizer.")
+    selector: str | None = Field(None, description="Replaces the method's selector.")
+    matcher: str | None = Field(None, description="Replaces the method's matcher.")
+    clusterer: str | None = Field(None, description="Replaces the method's clusterer.")
     options: dict[str, dict[str, JsonValue]] = Field(
         {}, description="Options for each stage, under its kind or its name."
     )
@@ -62,7 +62,7 @@ class JobSpec(BaseModel):
     model: Annotated[str | None, READS] = Field(None, description="A saved model to apply.")
     save_model: Annotated[str | None, WRITES] = Field(None, description="Where to save the model.")
 
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(0, ge=0, lt=2**32, description="The seed of all sampling.")
     threads: int | None = Field(None, ge=1, le=1024, description="All cores unless given.")
 
     @classmethod

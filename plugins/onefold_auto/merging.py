@@ -7,6 +7,7 @@ import numpy as np
 
 from onefold.plugin.data import Clusters, Pairs, ScoredPairs
 from onefold.toolkit.arrays import Flags, Floats, Ints, expand, offsets_of, run_starts
+from onefold.toolkit.grouping import grouping
 from onefold.toolkit.kernel import kernel
 
 Judge = Callable[[Pairs, Ints], Floats]
@@ -15,6 +16,8 @@ _SURE = 0.99
 _HOPELESS = 0.003
 # A merge waits while either group has one this much likelier.
 _PATIENCE = 0.02
+# A rival less likely than this is not worth a second opinion.
+_CLAIM = 0.1
 _WITNESSES = 6
 _MOST_ROUNDS = 100
 _JUDGED_AT_ONCE = 20_000
@@ -55,7 +58,7 @@ def merge(scored: ScoredPairs, sources: Ints, judge: Judge | None, threshold: fl
         labels = renamed[labels]
         ends = Pairs.of(renamed[edges.ends.left], renamed[edges.ends.right])
         edges = _rejudged(_Edges(ends, edges.probability, edges.sure), kept, labels, judge)
-    return Clusters(labels, _confidence(labels, joined, scored, edges))
+    return Clusters(labels, _confidence(labels, joined, scored, edges, judge))
 
 
 def greedy_matching(ends: Pairs, probability: Floats, size: int) -> Ints:
@@ -110,12 +113,7 @@ def _rejudged(edges: _Edges, grown: Ints, labels: Ints, judge: Judge | None) -> 
 
 def _witnesses(ends: Pairs, labels: Ints) -> tuple[Pairs, Ints]:
     """For each two groups, the pairs between a few members of each, and where each run starts."""
-    involved = np.zeros(len(labels), bool)
-    involved[ends.left] = involved[ends.right] = True
-    members = np.flatnonzero(involved[labels])
-    by_group = np.sort(labels[members].astype(np.int64) << 32 | members).astype(np.int32)
-    sizes = np.bincount(labels[members])
-    starts = offsets_of(sizes)
+    by_group, starts, sizes = _members(labels, np.append(ends.left, ends.right))
     # A small group meets more of a large one.
     right = np.minimum(sizes[ends.right], _WITNESSES**2 // np.minimum(sizes[ends.left], _WITNESSES))
     left = np.minimum(sizes[ends.left], _WITNESSES**2 // right)
@@ -125,12 +123,42 @@ def _witnesses(ends: Pairs, labels: Ints) -> tuple[Pairs, Ints]:
     return Pairs.of(one, other), offsets_of(left * right)
 
 
-def _confidence(labels: Ints, joined: Floats, scored: ScoredPairs, edges: _Edges) -> Floats:
+def _members(labels: Ints, groups: Ints) -> tuple[Ints, Ints, Ints]:
+    """The records of these groups in turn and, by label, each group's start and size."""
+    involved = np.zeros(len(labels), bool)
+    involved[groups] = True
+    members = np.flatnonzero(involved[labels])
+    sizes = np.bincount(labels[members])
+    return members[grouping(labels[members])], offsets_of(sizes), sizes
+
+
+def _confidence(
+    labels: Ints, joined: Floats, scored: ScoredPairs, edges: _Edges, judge: Judge | None
+) -> Floats:
     """A member's is the probability that it joined with, shared with any rival's.
 
     A lone record's is the probability that its nearest group is another entity.
     """
     outside = scored[labels[scored.pairs.left] != labels[scored.pairs.right]]
     rival = outside.pairs.highest(outside.probability, len(labels))
+    claimed = np.flatnonzero((rival > _CLAIM) & ~np.isnan(joined))
+    if judge is not None and len(claimed):
+        pairs, offsets = _claims(claimed, rival, outside, labels)
+        weakest = np.minimum.reduceat(judge(pairs, np.arange(len(pairs) + 1)), offsets[:-1])
+        rival[claimed] = np.minimum(rival[claimed], weakest)
     nearest = edges.ends.highest(edges.probability, len(labels))
     return np.where(np.isnan(joined), 1 - nearest, joined * joined / (joined + rival))
+
+
+def _claims(claimed: Ints, rival: Floats, outside: ScoredPairs, labels: Ints) -> tuple[Pairs, Ints]:
+    """Each claimed record beside a few of its rival's whole group. One vague member fits many
+    records, and casts no doubt on those that the rest of its group rules out."""
+    group, ends = np.zeros_like(labels), (outside.pairs.left, outside.pairs.right)
+    for own, other in (ends, ends[::-1]):
+        best = outside.probability == rival[own]
+        group[own[best]] = labels[other[best]]
+    group = group[claimed]
+    members, starts, sizes = _members(labels, group)
+    counts = np.minimum(sizes[group], _WITNESSES)
+    run, place = expand(counts)
+    return Pairs.of(claimed[run], members[starts[group[run]] + place]), offsets_of(counts)

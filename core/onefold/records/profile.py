@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from onefold.plugin.fields import Column, FieldType
 from onefold.plugin.registry import registry
 from onefold.plugin.state import Stored
 from onefold.records.pairing import Match, pair_columns
-from onefold.toolkit.text import fold
+from onefold.toolkit.text import fold, fold_one
 
 _SAMPLED_ROWS = 5000
 _SAMPLED_CELLS = 1000
@@ -52,13 +53,13 @@ def profile(
     ignore = [name for wanted in ignore for name in columns_named(wanted, tables)]
     types = {name: kind for key, kind in types.items() for name in columns_named(key, tables)}
     samples = [_sample(table, ignore) for table in tables]
-    kinds = field_types()
+    kinds, column_of = field_types(), cache(partial(_column, samples=samples))
 
     def type_of(match: Match) -> str:
         if told := [types[name] for side in match for name in side if name in types]:
             registry().find_as_asked("field_type", told[0]).load()
             return told[0]
-        column = _column(match, samples)
+        column = column_of(match)
         if column.distinct >= 0.5 and column.share(r"^\d+$") == 1:
             sides = zip(tables, match, strict=True)
             counting = all(_counts_rows(cells(t.frame, names)) for t, names in sides if names)
@@ -69,7 +70,7 @@ def profile(
         matches: list[Match] = [((name,),) for name in samples[0].columns]
     else:
         matches = pair_columns(samples[0], samples[1], type_of)
-    return [Reading(match, type_of(match), _width(_column(match, samples))) for match in matches]
+    return [Reading(match, type_of(match), _width(column_of(match))) for match in matches]
 
 
 def columns_named(wanted: str, tables: Sequence[Table]) -> list[str]:
@@ -138,7 +139,5 @@ def _column(match: Match, samples: Sequence[pl.DataFrame]) -> Column:
     sample = pl.concat([side.filter(side != "").head(share) for side in sides])
     header = " ".join(name for side in match for name in side)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower()
-    header_words = frozenset(
-        re.findall(r"[^\W\d_]+", " ".join(fold(pl.Series([spaced])).drop_nulls()))
-    )
+    header_words = frozenset(re.findall(r"[^\W\d_]+", fold_one(spaced) or ""))
     return Column(header_words, sample, sample.n_unique() / max(len(sample), 1))

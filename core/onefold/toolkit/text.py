@@ -63,7 +63,7 @@ def _spaced(values: pl.Series) -> pl.Series:
 
 
 def _unescaped(values: pl.Series) -> pl.Series:
-    return values.map_elements(html.unescape, pl.String)
+    return pl.Series([html.unescape(value) for value in values], dtype=pl.String)
 
 
 def _plain_letters(values: pl.Series) -> pl.Series:

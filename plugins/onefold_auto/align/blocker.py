@@ -15,6 +15,8 @@ _PAIRS, _FEWEST, _MOST = 1_000_000, 10, 100
 
 
 class NearestVectors(Blocker):
+    """Each object's nearest neighbours on the other side."""
+
     class Options(StageOptions):
         neighbours: int | None = Field(
             None, ge=1, le=1000, description="For each object. Default: 10 to 100, by size."

@@ -10,6 +10,8 @@ from onefold.toolkit.logistic import fit_logistic
 
 
 class Logistic(Matcher):
+    """Logistic regression on the labelled pairs."""
+
     class Options(StageOptions):
         ridge: float = Field(1.0, gt=0, description="The penalty on standardised slopes.")
 

@@ -6,7 +6,7 @@ import pytest
 
 import onefold
 from tests.benchmarks.domains import invented
-from tests.invented import NICKNAMES, SURNAMES, World, mistakes
+from tests.invented import NICKNAMES, SURNAMES, World, mistakes, table
 
 
 @pytest.fixture(params=range(3))
@@ -287,3 +287,12 @@ def test_sister_companies_monthly_invoices_neighbours_sequels_and_bare_names(kin
 @pytest.mark.parametrize("families", [10, 150, 280])
 def test_a_catalogue_of_nothing_but_variants(world, families):
     assert not mistakes(world.catalogue(families))
+
+
+def test_only_the_vague_row_is_in_doubt_between_two_relatives(world):
+    grace = world.person(first_name="Grace")
+    family = [grace, world.relative(grace, first_name="Goran")]
+    vague = grace | {"first_name": "G", "birth_date": None, "email": None}
+    rows = [*world.crowd(), *family, *(row | {"zip": None} for row in family), vague]
+    result = onefold.dedupe(table(rows).drop("entity")).frame.filter(phone=grace["phone"])
+    assert result.filter(result["confidence"] < 0.9)["first_name"].to_list() == ["G"]
