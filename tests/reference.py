@@ -1,5 +1,6 @@
 """Writes docs/reference.md from the commands and the job spec: python -m tests.reference"""
 
+import re
 from pathlib import Path
 
 import click
@@ -23,9 +24,17 @@ def _table(header, rows):
     )
 
 
+def _closed(bounds):
+    """Click's bounds on a number are left out."""
+    return "]" * (bounds[1] == "; ")
+
+
 def _options(command, context):
     options = (p.get_help_record(context) for p in command.params if isinstance(p, click.Option))
-    return [(f"`{flags}`", text) for flags, text in options]
+    return [
+        (f"`{flags}`", re.sub(r"(; |  \[)[^ ;\[]*x[<>][^;\]]*\]", _closed, text))
+        for flags, text in options
+    ]
 
 
 def _commands(group, parent):

@@ -27,7 +27,9 @@ _max_upload = click.option(
 
 @click.command(params=[store_option(), *worker_options()])
 @_host
-@click.option("--port", default=8765, show_default=True, type=_PORT, metavar="N")
+@click.option(
+    "--port", default=8765, show_default=True, type=_PORT, metavar="N", help="The API's port."
+)
 @click.option(
     "--home",
     default=".onefold",
@@ -65,7 +67,9 @@ def serve(**given: Any) -> None:
 
 # The page hands out the result and the decisions, so the options for other files are left out.
 @click.command(
-    params=spec_options(sorted(particular_settings() - {"save_model", "golden", "changes"}))
+    params=spec_options(
+        sorted(particular_settings() - {"save_model", "golden", "rules", "changes"})
+    )
 )
 @click.argument("inputs", nargs=-1, metavar="[FILE]...")
 @click.option("--job", type=click.Choice(list(KINDS)), help="Default: link for two, else dedupe.")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from onefold.pairwise.explanation import Explanation, FieldEvidence
 
 
-@click.command(params=spec_options(KINDS["link"].settings))
+@click.command(params=spec_options(name for name in KINDS["link"].settings if name != "save_model"))
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT [RIGHT]")
 @click.argument("one_id")
 @click.argument("other_id")

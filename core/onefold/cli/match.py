@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 @click.command(params=spec_options(("id", "ignore", "types", "labels", "decisions", "model")))
 @click.argument("result")
 @click.argument("cells", nargs=-1, required=True, metavar="COLUMN=VALUE...")
-@click.option("--top", metavar="K", type=click.IntRange(1, 100), default=5, help="Default: 5.")
+@click.option(
+    "--top",
+    metavar="K",
+    type=click.IntRange(1, 100),
+    default=5,
+    help="The entities to list. Default: 5.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the matches as JSON.")
 def match(result: str, cells: tuple[str, ...], top: int, as_json: bool, **given: Any) -> None:
     """Look a record up in the RESULT of a dedupe, and list the likeliest entities with reasons.
