@@ -6,6 +6,7 @@ _TYPES = {
     "address": "places:Address",
     "amount": "numbers:Amount",
     "birth-date": "dates:BirthDate",
+    "birth-year": "dates:BirthYear",
     "bookkeeping": "codes:Bookkeeping",
     "category": "texts:Category",
     "code": "codes:Code",

@@ -152,3 +152,14 @@ class Year(Spelled):
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         years = field.numbers
         return np.where(np.abs(years[left] - years[right]) == 1, PARTIAL, 0)
+
+
+class BirthYear(Year):
+    """The year in which a person was born."""
+
+    role = "birth"
+    chance = 0.015
+
+    def recognise(self, column: Column) -> float:
+        named = column.named(*_BIRTH_WORDS, "yob", "birthyear")
+        return 0.82 * (named and super().recognise(column) > 0)

@@ -90,8 +90,10 @@ class Coordinate(FieldType):
     def recognise(self, column: Column) -> float:
         if column.share(r"^\D{0,8}-?\d{1,3}\.\d{3,}[ ,;]+-?\d{1,3}\.\d{3,}\)?$") > 0.8:
             return 0.92
-        named = column.named("lat", "latitude", "lon", "lng", "long", "longitude", "经度", "纬度")
-        return 0.92 * (named and column.share(r"^-?\d{1,3}[.,]\d+$") > 0.8)
+        if column.named("lat", "latitude", "lon", "lng", "long", "longitude", "经度", "纬度"):
+            return 0.92 * (column.share(r"^-?\d{1,3}[.,]\d+$") > 0.8)
+        # Prices have fewer decimals, computed figures more, and shares lie under 1.
+        return 0.77 * (column.share(r"^-?(1[0-7]\d|[1-9]\d?)[.,]\d{4,8}$") > 0.7)
 
     def normalise(self, values: pl.Series) -> pl.Series:
         numbers = values.str.replace(r"^(-?\d+),(\d+)$", "$1.$2").str.extract_all(r"-?\d+\.?\d*")

@@ -11,6 +11,10 @@ _LEGAL_FORMS = (
     *("inc", "incorporated", "corp", "corporation", "co", "company", "ltd", "limited", "llc"),
     *("llp", "lp", "plc", "gmbh", "ag", "kg", "sa", "sarl", "srl", "spa", "bv", "nv", "pty", "oy"),
 )
+_TITLE_WORDS = (
+    *("title", "name", "product", "item", "film", "movie", "song", "book", "headline"),
+    *("titel", "titre", "titulo", "名称", "标题"),
+)
 _COMPANY_WORDS = ("company", "organisation", "organization", "business", "employer", "firm")
 _COMPANY_FORMS = {
     **dict.fromkeys([*_LEGAL_FORMS, "the", "and"], ""),
@@ -57,7 +61,7 @@ class Title(Text):
     chance = 1e-5
 
     def recognise(self, column: Column) -> float:
-        named = column.named("title", "name", "product", "item", "titel", "titre", "名称", "标题")
+        named = column.named(*_TITLE_WORDS)
         varied = column.distinct > 0.1 or len(column.sample) < 100
         return 0.65 if named and varied and column.share(r"\p{L}") > 0.7 else 0
 

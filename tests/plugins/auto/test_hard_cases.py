@@ -34,13 +34,15 @@ def test_twins(world, dropped):
     assert not mistakes([without(row, *dropped) for row in rows])
 
 
-def test_a_child_named_after_a_parent(world):
+@pytest.mark.parametrize("digits", [10, 4], ids=["date", "year"])
+def test_a_child_named_after_a_parent(world, digits):
     parents = [world.person(birth_date=f"19{50 + i}-03-1{i}") for i in range(8)]
     children = [
         world.relative(parent, "first_name", birth_date=f"19{81 + i}-11-2{i}")
         for i, parent in enumerate(parents)
     ]
-    assert not mistakes(world.crowd() + parents + children)
+    rows = world.crowd() + parents + children
+    assert not mistakes([row | {"birth_date": row["birth_date"][:digits]} for row in rows])
 
 
 def test_chains_of_near_names(world):
