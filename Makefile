@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo serve test lint lint-deploy
+.PHONY: demo serve test programs lint lint-deploy
 
 demo: .venv/installed
 	mkdir -p out
@@ -14,11 +14,14 @@ serve: .venv/installed
 	deploy/install-programs redis
 	$(BIN)/onefold serve $(ARGS)
 
-test: lint
+test:
+	$(MAKE) --jobs=2 programs lint
+	$(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+programs:
 	deploy/install-programs redis
 	@# Without these, the tests of S3, PostgreSQL and the page are skipped, or in CI fail.
 	-deploy/install-programs minio postgresql chromium
-	$(BIN)/pytest -q
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
