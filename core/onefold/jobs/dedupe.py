@@ -150,7 +150,8 @@ class Dedupe(PairJob):
 
         confidence = pl.Series("confidence", clusters.confidence.round(4))
         frame = table.with_results(pl.Series("cluster_id", ids), confidence, *extra)
-        return Result(frame, self.summary(done, counts, done["cluster"][0][2]), explain, files)
+        summary = self.summary(done, counts, done["cluster"][0][2], scored_of(done).probability)
+        return Result(frame, summary, explain, files)
 
     def _clusters(self, done: Done) -> Clusters:
         clusters = gathered(done)

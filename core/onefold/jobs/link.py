@@ -12,11 +12,7 @@ from onefold.files.table import Table, load_table
 from onefold.lasting.decisions import Decisions
 from onefold.pairwise import known
 from onefold.pairwise.explanation import Explanation, explain_rows
-from onefold.pairwise.job import (
-    FLOOR,
-    SHARD_PAIRS,
-    PairJob,
-)
+from onefold.pairwise.job import FLOOR, SHARD_PAIRS, PairJob
 from onefold.pairwise.work import (
     inputs_of,
     known_of,
@@ -28,8 +24,8 @@ from onefold.pairwise.work import (
 from onefold.pipeline.job import Done, Step
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
-from onefold.plugin.data import Pairs, ScoredPairs, single_partners
-from onefold.toolkit.arrays import Ints
+from onefold.plugin.data import Evidence, Pairs, ScoredPairs, single_partners
+from onefold.toolkit.arrays import Floats, Ints
 
 # Identical rows on both sides multiply, so the links could outgrow any machine.
 _LINKS_PER_ROW = 20
@@ -109,7 +105,8 @@ class Link(PairJob):
             one, other = left.row_of(left_id), right.row_of(right_id)
             return explain_rows(done, one, other, len(linked.filter(left=one, right=other)) > 0)
 
-        return Result(frame, self.summary(done, counts, clusterer), explain, self.files(done))
+        summary = self.summary(done, counts, clusterer, _in_the_running(evidence, links))
+        return Result(frame, summary, explain, self.files(done))
 
     def _obeying(self, rows: pl.DataFrame, decisions: Decisions, split: int) -> pl.DataFrame:
         """Every decided link, and none that was refused or that a decided one crowds out."""
@@ -159,6 +156,14 @@ class Link(PairJob):
             right_rows = right_rows.filter(copy=0) if one_right else right_rows
         on = ["r", "copy"] if one_left and one_right else ["r"]
         return rows.join(left_rows, "l").join(right_rows, on).sort("left", "right")
+
+
+def _in_the_running(evidence: Evidence, links: ScoredPairs) -> Floats:
+    """The links' probabilities, and those of the pairs between records that got no link."""
+    scored, free = evidence.scored, np.ones(len(evidence.records), bool)
+    free[links.pairs.records(len(free))] = False
+    passed = scored.probability[free[scored.pairs.left] & free[scored.pairs.right]]
+    return np.append(links.probability, passed)
 
 
 def _score_asked(done: Done, part: int) -> ScoredPairs:

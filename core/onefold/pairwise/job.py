@@ -22,7 +22,6 @@ from onefold.pairwise.work import (
     known_of,
     record_of_row,
     records_of,
-    scored_of,
     scorer_of,
     scorings_of,
 )
@@ -34,7 +33,7 @@ from onefold.records.assemble import assemble
 from onefold.records.encode import encode
 from onefold.records.profile import cells, field_types, profile
 from onefold.spec import JobSpec
-from onefold.toolkit.arrays import Ints
+from onefold.toolkit.arrays import Floats, Ints
 
 # Pairs as the passes find them, repeats included.
 SHARD_PAIRS = 400_000
@@ -93,9 +92,11 @@ class PairJob(Job):
         judge = partial(known.judged, scorer, records, known_of(done))
         return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
 
-    def summary(self, done: Done, counts: dict[str, Any], clusterer: Stage) -> dict[str, Any]:
+    def summary(
+        self, done: Done, counts: dict[str, Any], clusterer: Stage, scored: Floats
+    ) -> dict[str, Any]:
+        """`scored` are the probabilities of the pairs that were in the running."""
         scorer = scorer_of(done)
-        scored = scored_of(done).probability
         doubtful, sure = int(((scored > 0.1) & (scored < 0.9)).sum()), int((scored >= 0.9).sum())
         stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
         reports = {kind: stage.report() for kind, stage in stages.items() if stage}
