@@ -7,7 +7,7 @@ import click
 
 from onefold import JobSpec
 from onefold.cli.main import main
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 _TOP = """# Reference

@@ -7,7 +7,7 @@ import click
 
 from onefold.cli.jobs import store_option
 from onefold.cli.settings import spec_from, spec_options
-from onefold.jobs import KINDS, particular_settings
+from onefold.kinds import KINDS, particular_settings
 from onefold_api.review import REVIEW_ROWS
 from onefold_workers.cli.options import as_arguments, worker_options
 from onefold_workers.settings import MEGABYTE

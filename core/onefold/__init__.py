@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from onefold.jobs.dedupe import dedupe
     from onefold.jobs.link import link
     from onefold.jobs.sources import sources
-    from onefold.lasting.finder import Finder
+    from onefold.lookup.finder import Finder
     from onefold.pipeline.local import run
     from onefold.pipeline.result import Result
     from onefold.spec import JobSpec
@@ -43,7 +43,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Finder": "onefold.lasting.finder",
+    "Finder": "onefold.lookup.finder",
     "JobSpec": "onefold.spec",
     "Result": "onefold.pipeline.result",
     "align": "onefold.jobs.align",

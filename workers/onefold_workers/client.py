@@ -14,7 +14,7 @@ from typing import Any
 
 from onefold.errors import InputError, SpecError
 from onefold.files.failures import reported
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 from onefold.spec import JobSpec
 from onefold_workers.confinement import check_paths
 from onefold_workers.errors import (

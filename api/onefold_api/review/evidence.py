@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from onefold.errors import InputError
 from onefold.files.labels import read_answers, read_pairs
 from onefold.files.table import Table
-from onefold.lasting.decisions import read_decisions
+from onefold.pairwise.decisions import read_decisions
 from onefold.pairwise.explanation import FieldEvidence, explain_rows
 from onefold.pairwise.job import PairJob
 from onefold.pairwise.work import inputs_of, record_of_row, records_of, scored_of, scorer_of

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from onefold.files.write import write_table
-from onefold.lasting.finder import MOST_MATCHES, Match
+from onefold.lookup.finder import MOST_MATCHES, Match
 from onefold_api.dependencies import Queue
 from onefold_api.review.answers import SCHEMA, Answer, Answers, decisions_in, latest
 from onefold_api.review.evidence import Comparison

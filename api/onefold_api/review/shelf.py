@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from onefold.errors import SpecError
 from onefold.files.read import read_table
-from onefold.lasting.finder import Finder
+from onefold.lookup.finder import Finder
 from onefold_api.dependencies import Jobs
 from onefold_api.review.answers import Answers
 from onefold_api.review.evidence import Evidence, Run

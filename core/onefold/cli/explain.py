@@ -8,7 +8,7 @@ import click
 from onefold.cli.progress import compile_notice, progress_bars
 from onefold.cli.settings import spec_from, spec_options
 from onefold.cli.summary import aligned
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 
 if TYPE_CHECKING:
     from onefold.pairwise.explanation import Explanation, FieldEvidence

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from onefold.cli.settings import spec_from, spec_options
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 from onefold.plugin.registry import registry
 
 if TYPE_CHECKING:

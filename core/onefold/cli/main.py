@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from onefold.errors import OnefoldError
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 from onefold.plugin.hooks import Command
 from onefold.plugin.registry import registry
 

@@ -13,7 +13,7 @@ from onefold.cli.settings import assigned, spec_from, spec_options
 from onefold.cli.summary import aligned
 
 if TYPE_CHECKING:
-    from onefold.lasting.finder import Match
+    from onefold.lookup.finder import Match
 
 
 @click.command(params=spec_options(("id", "ignore", "types", "labels", "decisions", "model")))
@@ -35,7 +35,7 @@ def match(result: str, cells: tuple[str, ...], top: int, as_json: bool, **given:
     record = assigned(cells, "COLUMN=VALUE")
     spec = spec_from("dedupe", given | {"inputs": (result,)})
 
-    from onefold.lasting.finder import Finder
+    from onefold.lookup.finder import Finder
 
     settings = spec.model_dump(exclude={"job", "inputs"}, exclude_defaults=True)
     with progress_bars() as progress, compile_notice():

@@ -158,7 +158,7 @@ class Dedupe(PairJob):
         if self.incremental:
             clusters = done["settle"][0].completed(clusters, _reopened(done))
         if decisions := decisions_of(done):
-            from onefold.lasting.enforce import enforced  # scipy is slow to import
+            from onefold.pairwise.enforce import enforced  # scipy is slow to import
 
             clusters = enforced(clusters, decisions, scored_of(done), self._sources(done))
         return clusters

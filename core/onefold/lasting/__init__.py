@@ -1,1 +1,1 @@
-"""What comes after the first run: decisions, stable ids, golden records and live matching."""
+"""From one run to the next: stable ids, incremental runs and golden records."""

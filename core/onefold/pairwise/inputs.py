@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from onefold.files.labels import Labels
 from onefold.files.model import Model
 from onefold.files.table import Table
-from onefold.lasting.decisions import Decisions
+from onefold.pairwise.decisions import Decisions
 from onefold.plugin.state import Stored
 from onefold.records.profile import Reading, columns_named
 from onefold.spec import JobSpec

@@ -12,8 +12,8 @@ from onefold.errors import InputError, SpecError
 from onefold.files.labels import Labels, read_labels
 from onefold.files.model import save_model
 from onefold.files.table import Table
-from onefold.lasting.decisions import Decisions, read_decisions
 from onefold.pairwise import known, saved, shards
+from onefold.pairwise.decisions import Decisions, read_decisions
 from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.sample import Sample
 from onefold.pairwise.scorer import Scorer, fit_scorer

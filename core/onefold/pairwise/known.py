@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onefold.files.labels import Labels
-from onefold.lasting.decisions import Decisions
+from onefold.pairwise.decisions import Decisions
 from onefold.pairwise.scorer import Scorer
 from onefold.plugin.data import Pairs, Records, ScoredPairs
 from onefold.plugin.state import Stored

@@ -1,6 +1,6 @@
 """Names for what the steps of a dedupe or link job have produced."""
 
-from onefold.lasting.decisions import Decisions
+from onefold.pairwise.decisions import Decisions
 from onefold.pairwise.inputs import Inputs
 from onefold.pairwise.known import Known
 from onefold.pairwise.scorer import Scorer

@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from onefold.errors import SpecError
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 from onefold.pipeline.plan import plan_for
 from onefold.pipeline.result import Result
 from onefold.spec import JobSpec

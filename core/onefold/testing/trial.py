@@ -13,7 +13,7 @@ from unittest import mock
 import polars as pl
 
 from onefold.errors import SpecError
-from onefold.jobs import KINDS
+from onefold.kinds import KINDS
 from onefold.pipeline.job import job_for
 from onefold.pipeline.local import call
 from onefold.pipeline.plan import stage_names

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import coo_array
 
-from onefold.lasting.decisions import Decisions
+from onefold.pairwise.decisions import Decisions
 from onefold.plugin.data import Clusters, Pairs, ScoredPairs
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.components import components

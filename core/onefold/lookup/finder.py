@@ -1,4 +1,4 @@
-"""Looks single records up in a finished dedupe."""
+"""Ranks the entities of a result for one record."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,12 @@ import polars as pl
 
 from onefold.errors import SpecError
 from onefold.files.table import find_column
-from onefold.jobs import KINDS
 from onefold.jobs.dedupe import Dedupe
-from onefold.lasting.asking import Asker
-from onefold.lasting.comparing import comparer
+from onefold.kinds import KINDS
 from onefold.lasting.previous import Previous, read_previous
-from onefold.lasting.shortlist import Shortlist
+from onefold.lookup.asking import Asker
+from onefold.lookup.comparing import comparer
+from onefold.lookup.shortlist import Shortlist
 from onefold.pairwise.explanation import FieldEvidence, by_field
 from onefold.pairwise.work import inputs_of, record_of_row, records_of, scorer_of
 from onefold.pipeline.job import Done, Step

@@ -1,0 +1,1 @@
+"""Looks single records up in a finished dedupe."""
