@@ -71,6 +71,7 @@ def methods(data):
     for label, settings in runs.items():
         show(f"{label}, no labels", by_name(data.run(**settings), data.test))
         show(f"{label}, labels", by_name(data.run(data.train, **settings), data.test))
+    show("forest, labels", by_name(data.run(data.train, method="forest"), data.test))
 
 
 def alone(data):
