@@ -103,7 +103,9 @@ def claims(data):
         show(f"one tree, {criterion}", one_tree | chosen)
     for clusterer in ("transitive-closure", "density-peaks"):
         show(f"mean cosine, {clusterer}", {}, matcher="mean-cosine", clusterer=clusterer)
-        show(f"forest, gain, {clusterer}", paper, clusterer=clusterer)
+        for criterion in ("gain", "gain-ratio"):
+            chosen = paper | {"criterion": criterion}
+            show(f"forest, {criterion}, {clusterer}", chosen, clusterer=clusterer)
 
 
 def scale(data):

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from onefold.errors import InputError, SpecError
-from onefold.files.model import blaming_model, save_model
 from onefold.pairwise import shards
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.local import call
+from onefold.pipeline.model import blaming_model, save_model
 from onefold.pipeline.result import Result
 from onefold.plugin.data import Evidence, Features, Pairs, ScoredPairs
 from onefold.plugin.stages import Blocker

@@ -12,15 +12,15 @@ import polars as pl
 from onefold.errors import SpecError
 from onefold.files.content import name_of
 from onefold.files.labels import Labels, read_labels
-from onefold.files.model import Model, blaming_model, load_model, save_model
 from onefold.files.table import Table
-from onefold.jobs.dedupe import cluster_numbers
 from onefold.pairwise import shards
+from onefold.pairwise.rows import natural_order, numbered
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.papers.assemble import Bibliography, assemble, with_labels
 from onefold.papers.read import read_papers
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.local import call
+from onefold.pipeline.model import Model, blaming_model, load_model, save_model
 from onefold.pipeline.result import Result
 from onefold.plugin.authorships import (
     Authorships,
@@ -86,7 +86,7 @@ class Authors(Job):
         record = rows["record"].to_numpy()
         labels = np.concatenate([clusters.labels for clusters in found])[record]
         confidence = np.concatenate([clusters.confidence for clusters in found])[record]
-        numbers = cluster_numbers(labels, rows["key"])
+        numbers = numbered(labels, natural_order(rows["key"]))
         frame = rows.select("id", "name", cluster_id=numbers, confidence=confidence.round(4))
         if not rows["id"].is_unique().all():
             frame = frame.with_columns(rows["author_index"])

@@ -164,11 +164,6 @@ class Dedupe(PairJob):
         return clusters
 
 
-def cluster_numbers(labels: Ints, ids: pl.Series) -> Ints:
-    """Number the clusters from 1 by their lowest id, so that the rows' order does not matter."""
-    return numbered(labels, natural_order(ids))
-
-
 def _counts(numbers: Ints) -> dict[str, int]:
     sizes = np.bincount(numbers)
     return {

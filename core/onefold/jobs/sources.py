@@ -13,7 +13,6 @@ from onefold.errors import InputError, SpecError
 from onefold.files import limits
 from onefold.files.content import name_of
 from onefold.files.failures import reported
-from onefold.files.model import Model, blaming_model, load_model, save_model
 from onefold.files.write import check_output
 from onefold.forms.attributes import read_items
 from onefold.forms.batch import Batch
@@ -23,6 +22,7 @@ from onefold.forms.read import Found, is_readable, read_input, read_within
 from onefold.forms.source import plain
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.local import call
+from onefold.pipeline.model import Model, blaming_model, load_model, save_model
 from onefold.pipeline.result import Result
 from onefold.plugin.data import Clusters, Evidence, ScoredPairs
 from onefold.plugin.state import Stored

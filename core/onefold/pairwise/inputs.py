@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from onefold.files.labels import Labels
-from onefold.files.model import Model
 from onefold.files.table import Table
 from onefold.pairwise.decisions import Decisions
+from onefold.pipeline.model import Model
 from onefold.plugin.state import Stored
 from onefold.records.profile import Reading, columns_named
 from onefold.spec import JobSpec

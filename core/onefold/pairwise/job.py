@@ -10,7 +10,6 @@ import polars as pl
 
 from onefold.errors import InputError, SpecError
 from onefold.files.labels import Labels, read_labels
-from onefold.files.model import save_model
 from onefold.files.table import Table
 from onefold.pairwise import known, saved, shards
 from onefold.pairwise.decisions import Decisions, read_decisions
@@ -26,6 +25,7 @@ from onefold.pairwise.work import (
     scorings_of,
 )
 from onefold.pipeline.job import Done, Job, Step
+from onefold.pipeline.model import save_model
 from onefold.plugin.data import Evidence, Features, Pairs, Records, ScoredPairs, Training
 from onefold.plugin.fields import Field
 from onefold.plugin.stages import Stage

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from onefold.errors import InputError, SpecError
-from onefold.files.model import Model, blaming_model, load_model
 from onefold.files.table import Table
 from onefold.pairwise.scorer import Scorer
+from onefold.pipeline.model import Model, blaming_model, load_model
 from onefold.plugin.data import Feature, Records
 from onefold.plugin.registry import registry
 from onefold.plugin.stages import Featurizer

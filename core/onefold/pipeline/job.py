@@ -12,6 +12,7 @@ from typing import Any, ClassVar
 
 from onefold.errors import SpecError
 from onefold.kinds import KINDS
+from onefold.pipeline.model import with_saved_stages
 from onefold.pipeline.plan import plan_for
 from onefold.pipeline.result import Result
 from onefold.spec import JobSpec
@@ -36,11 +37,7 @@ class Job(ABC):
     wants: ClassVar[str]
 
     def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
-        if spec.model:
-            from onefold.files.model import with_saved_stages
-
-            spec = with_saved_stages(spec)
-        self.spec = spec
+        self.spec = spec = with_saved_stages(spec)
         self.attached = attached or {}
         self.plan = plan_for(spec)
         self.plan.check(spec.job, self.given(), self.wants)

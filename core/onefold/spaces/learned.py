@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Self
 
-from onefold.files.model import Model, blaming_model, load_model
+from onefold.pipeline.model import Model, blaming_model, load_model
 from onefold.plugin.state import Stored
 from onefold.spaces.aligner import Aligner, Trial
 from onefold.spaces.tables import Reading

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import onefold
-from onefold.files import model as model_file
+from onefold.pipeline import model as model_file
 from tests.invented import World, table
 
 TAUGHT, NEW = table(World(7).crowd(150, 60)), table(World(8).crowd(100, 30))

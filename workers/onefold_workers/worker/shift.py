@@ -16,9 +16,9 @@ from typing import Any
 
 from onefold.errors import OnefoldError
 from onefold.files.location import Location
-from onefold.files.model import saved_stages
 from onefold.pipeline.job import Job, Step, job_for
 from onefold.pipeline.local import run_steps, write_outputs
+from onefold.pipeline.model import saved_stages
 from onefold.pipeline.result import Result
 from onefold.spec import READS, JobSpec
 from onefold_workers.confinement import (

@@ -6,7 +6,6 @@ Loading runs no stored code. It builds only `Stored` classes of installed plugin
 
 import io
 import json
-import math
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,18 +13,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from onefold.errors import InputError, OnefoldError, OutputError, SpecError
+from onefold.files.blobs import blob_of, member_of
 from onefold.files.content import read_content
 from onefold.files.failures import reported
 from onefold.files.location import Location, shown
 from onefold.files.write import replacing
 from onefold.pipeline.plan import Plan
 from onefold.plugin.registry import STAGE_KINDS, registry
-from onefold.plugin.state import Blob, Stored, pack, unpack
+from onefold.plugin.state import Stored, pack, unpack
 from onefold.spec import JobSpec, first_problem
 from onefold.toolkit.checks import require
 
@@ -37,13 +35,6 @@ LARGEST_MODEL = 512 << 20
 MOST_MEMBERS = 10_000
 
 _REGISTERED = (*STAGE_KINDS, "field_type")
-_FRAME_TYPES = {
-    str(dtype): dtype
-    for dtype in (
-        *(pl.String, pl.Boolean, pl.Float32, pl.Float64, pl.Int8, pl.Int16, pl.Int32, pl.Int64),
-        *(pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64),
-    )
-}
 
 
 class _SavedStage(BaseModel):
@@ -83,7 +74,7 @@ def save_model(path: str, model: Model, spec: JobSpec, plan: Plan) -> None:
     ).model_dump()
     manifest["state"] = _renamed(tree, lambda name: names.get(name, name))
     members = {MANIFEST: json.dumps({"format": FORMAT, "version": VERSION, **manifest}).encode()}
-    members.update(_member(name, blob) for name, blob in blobs.items())
+    members.update(member_of(name, blob) for name, blob in blobs.items())
     if problem := _too_large({name: len(content) for name, content in members.items()}):
         raise OutputError(f"cannot save the model: {problem}")
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -130,7 +121,7 @@ def load_model(path: str, job: str) -> Model:
             for kind, stage in manifest.stages.items()
         }
         members = (name for name in archive.namelist() if name != MANIFEST)
-        blobs = dict(_blob(name, _content(archive, name)) for name in members)
+        blobs = dict(blob_of(name, _content(archive, name)) for name in members)
         state = unpack(_renamed(manifest.state, _installed_class), blobs)
         model = Model(dict(state["stages"]), dict(state["facts"]))
         require(sorted(model.stages) == sorted(manifest.fitted), "a stage is missing")
@@ -236,31 +227,6 @@ def _installed_class(name: str) -> str:
 
     alike = [known for known in Stored._classes if placed(known) == placed(name)]
     return alike[0] if len(alike) == 1 else name
-
-
-def _member(name: str, blob: Blob) -> tuple[str, bytes]:
-    if isinstance(blob, pl.DataFrame):
-        if odd := [dtype for dtype in blob.dtypes if str(dtype) not in _FRAME_TYPES]:
-            raise TypeError(f"a column of {odd[0]} cannot be saved in a model")
-        columns = [[column.name, str(column.dtype), column.to_list()] for column in blob]
-        return f"{name}.json", json.dumps(columns).encode()
-    buffer = io.BytesIO()
-    np.lib.format.write_array(buffer, np.asarray(blob, order="C"), (1, 0), allow_pickle=False)
-    return f"{name}.npy", buffer.getvalue()
-
-
-def _blob(member: str, content: bytes) -> tuple[str, Blob]:
-    name, _, extension = member.rpartition(".")
-    if extension == "json":
-        columns = json.loads(content)
-        return name, pl.DataFrame([pl.Series(n, v, _FRAME_TYPES[t]) for n, t, v in columns])
-    buffer = io.BytesIO(content)
-    np.lib.format.read_magic(buffer)
-    shape, fortran, dtype = np.lib.format.read_array_header_1_0(buffer)
-    require(dtype.kind in "biuf" and dtype.isnative and not fortran, "an array is not plain")
-    size = math.prod(shape) * dtype.itemsize
-    require(size == len(content) - buffer.tell(), "an array is not the size that it claims")
-    return name, np.frombuffer(content, dtype, offset=buffer.tell()).reshape(shape).copy()
 
 
 def _validate(value: Any) -> None:
