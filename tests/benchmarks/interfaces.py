@@ -152,9 +152,9 @@ def main(names, folder):
         print("| job:method | size |", " | ".join(way.__name__ for way in every), "|")
         for name, times in itertools.product(names, (1, 10)):
             spec = spec_of(name, size := RUNS[name][0] * times, folder)
-            # At the usual size, the least of three leaves out each process's first imports.
+            # At the usual size, the lesser of two leaves out each process's first imports.
             seconds = [
-                timed(lambda w=way, s=spec: w(s), 3 if times == 1 else 1)[1] for way in every
+                timed(lambda w=way, s=spec: w(s), 2 if times == 1 else 1)[1] for way in every
             ]
             print(
                 f"| {name} | {size:,} |", " | ".join(f"{s:.1f}" for s in seconds), "|", flush=True

@@ -42,9 +42,11 @@ def for_links(links: ScoredPairs, scored: ScoredPairs) -> pl.DataFrame:
     passed = _edges(scored).join(made, ["one", "other"], "anti")
     passed = passed.join(best[0], "one", "left").join(best[1], "other", "left").fill_null(0)
     free = (1 - pl.col("one taken")) * (1 - pl.col("other taken"))
+    # Many look-alikes share one chance between them.
+    rivals = pl.max_horizontal(1, *(chance.sum().over(end) for end in _COLUMNS[:2]))
     return _ranked(
         made.with_columns(stake=1, worth=1 - chance),
-        passed.with_columns(stake=1, worth=pl.min_horizontal(chance, 0.5) * free),
+        passed.with_columns(stake=1, worth=pl.min_horizontal(chance / rivals, 0.5) * free),
     )
 
 

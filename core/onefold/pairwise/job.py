@@ -197,6 +197,7 @@ class PairJob(Job):
             labels.of(sample.pairs) if labels else None,
             weight=sample.weight,
             cardinality=self.spec.cardinality,
+            drawn=sample.drawn,
             copies=np.bincount(record_of_row(done)),
         )
 

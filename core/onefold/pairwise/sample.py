@@ -16,22 +16,23 @@ _COMPARED_AT_ONCE = 16_000
 @dataclass(frozen=True)
 class Sample(Stored):
     """The first records' candidates, which their hash order makes a fair sample, and the labelled
-    pairs. Each candidate stands for `weight` of them, and a `whole` sample holds them all."""
+    pairs. Each `drawn` one stands for `weight` candidates, and a `whole` sample holds them all."""
 
     pairs: Pairs
+    drawn: Pairs
     weight: float
     whole: bool
 
     @classmethod
     def of(cls, passes: Sequence[Pairs], labelled: bool) -> Self:
         """If there are `labelled` pairs, they are the last pass."""
-        cuts = shards.boundaries(passes, TRAINING_PAIRS)
-        pairs = shards.shard(passes, cuts, 0)
+        passes, known = (passes[:-1], passes[-1]) if labelled else (passes, Pairs.of([], []))
+        cuts, step = shards.boundaries(passes, TRAINING_PAIRS), len(known) // TRAINING_PAIRS + 1
+        candidates = shards.shard(passes, cuts, 0)
+        pairs = Pairs.joined([candidates, known[::step]]).distinct() if labelled else candidates
         sampled = sum(int((found.left < cuts[1]).sum()) for found in passes)
-        if labelled:
-            step = len(passes[-1]) // TRAINING_PAIRS + 1
-            pairs = Pairs.joined([pairs, passes[-1][::step]]).distinct()
-        return cls(pairs, sum(map(len, passes)) / sampled if sampled else 1.0, len(cuts) == 2)
+        weight = sum(map(len, passes)) / sampled if sampled else 1.0
+        return cls(pairs, candidates, weight, len(cuts) == 2 and step == 1)
 
     @property
     def parts(self) -> int:

@@ -160,7 +160,7 @@ class Training:
     `pairs` are candidates: all of them, or a sample in which each stands for `weight` of them.
     `labels`, when there are any, is 1 for a match, 0 for a non-match and -1 where unknown.
     `featurize` gives the same columns for any other pairs. `copies`, if known, counts the identical
-    rows that each record stands for.
+    rows that each record stands for, and `drawn` is the sample as it would be without labels.
     """
 
     records: Records
@@ -171,6 +171,7 @@ class Training:
     weight: float = 1.0
     cardinality: Cardinality = "auto"
     copies: Ints | None = None
+    drawn: Pairs | None = None
 
 
 @dataclass(frozen=True)

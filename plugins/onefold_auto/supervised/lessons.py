@@ -24,6 +24,10 @@ _ENOUGH_MATCHES = 1000
 _TRUSTS, _LIFTS = (0.25, 0.5, 0.75, 1.0), (0.0, 0.5, 1.0, 2.0, 3.0)
 # Standard errors by which the labelled model must be better.
 _PROOF = 2.5
+# Held-out labels vouch only for pairs like themselves, and a reviewer's are no fair sample. So a
+# correction may make this many matches for each labelled near miss, and undo as many for each
+# labelled match.
+_OVERTURNED = 3
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,8 @@ def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Cor
         return None
     lessons = _Lessons(training, labels, odds, seed)
     trees = lessons.trees(np.ones(len(lessons.rows), bool))
-    # Only a link's fate depends on the pairs that have no label.
     linking = training.records.split is not None
-    shifts = trees.log_odds(_inputs(training.features.values, odds)) if linking else 0 * odds
+    shifts = trees.log_odds(_inputs(training.features.values, odds))
     tested, shifts_unseen = lessons.held_out(entity)
     shifts[tested] = shifts_unseen
 
@@ -68,6 +71,16 @@ def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Cor
         return (sigmoid(final + lessons.bias) - labels[tested]) ** 2
 
     tried = [Correction(trees, *way) for way in product(_TRUSTS, _LIFTS if linking else (0.0,))]
+    verdicts = _verdicts(training, labels, odds)
+
+    def modest(way: Correction) -> bool:
+        changed = _verdicts(training, labels, way.applied(odds, shifts)) != verdicts
+        made, unmade = (training.weight * (changed & was).sum() for was in (~verdicts, verdicts))
+        return bool(made <= _OVERTURNED * misses and unmade <= _OVERTURNED * (labels == 1).sum())
+
+    tried = list(filter(modest, tried))
+    if not tried:
+        return None
     best = min(tried, key=lambda way: errors(way.applied(odds, shifts)).sum())
     # One entity's pairs are right or wrong together, so it counts as one observation.
     gains = np.bincount(entity[tested], errors(odds) - errors(best.applied(odds, shifts)))
@@ -113,6 +126,18 @@ class _Lessons:
         return np.concatenate(rows), np.concatenate(shifts)
 
 
+def _verdicts(training: Training, labels: Ints, log_odds: Floats) -> Flags:
+    probability = np.where(labels < 0, sigmoid(log_odds), labels)
+    linking = training.records.split is not None
+    return (_competed(training, probability) if linking else probability) > 0.5
+
+
+def _competed(training: Training, probability: Floats) -> Floats:
+    live, final = probability > 1e-3, probability.copy()
+    final[live] = compete(ScoredPairs(training.pairs[live], final[live]), training.cardinality)
+    return final
+
+
 def _inputs(values: Floats, odds: Floats) -> Floats:
     inputs = np.empty((len(values), values.shape[1] + 1), np.float32, order="F")
     inputs[:, :-1], inputs[:, -1] = values, _tempered(odds)
@@ -140,10 +165,7 @@ def _contested(training: Training, labels: Ints, log_odds: Floats, tested: Ints)
     for turn in range(_FOLDS):
         probability, hidden = np.where(labels < 0, guessed, labels), tested[turn::_FOLDS]
         probability[hidden] = guessed[hidden]
-        live = probability > 1e-3
-        scored = ScoredPairs(training.pairs[live], probability[live])
-        probability[live] = compete(scored, training.cardinality)
-        final[turn::_FOLDS] = logit(probability[hidden])
+        final[turn::_FOLDS] = logit(_competed(training, probability)[hidden])
     return final
 
 
@@ -151,6 +173,8 @@ def _near_misses(labels: Ints, odds: Floats) -> Flags:
     """The likeliest of the pairs that were turned down: about as many as there are matches."""
     accepted, near = int((odds > 0).sum()), np.zeros(len(odds), bool)
     count = max(accepted, 2 * int((labels == 1).sum()), 100)
+    # The least likely half holds the plain strangers that came only with the labels.
+    count = min(count, (len(odds) - accepted + 1) // 2)
     near[np.argsort(-odds, kind="stable")[accepted : accepted + count]] = True
     return near
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from onefold.plugin.data import Features, Training
 from onefold.plugin.stages import Matcher
-from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
+from onefold.toolkit.arrays import Floats, Ints, logit
 from onefold.toolkit.checks import require
 from onefold_auto.matcher import SelfTaught
 from onefold_auto.supervised.featurizer import FINE
@@ -18,14 +19,21 @@ class Supervised(Matcher):
     """With too few labels to show a gain, its answers are exactly the self-taught ones."""
 
     def fit(self, training: Training) -> None:
-        self.plain, plain, labels = (
-            SelfTaught(self.seed),
-            _plain(training.features),
-            training.labels,
+        self.plain, plain = SelfTaught(self.seed), _plain(training.features)
+        labels, sample = training.labels, training.drawn or training.pairs
+        drawn = (
+            pl.Series(training.pairs.packed())
+            .is_in(pl.Series(sample.packed()).implode())
+            .to_numpy()
         )
-        self.plain.fit(
-            replace(training, features=plain, featurize=lambda p: _plain(training.featurize(p)))
+        unlabelled = replace(
+            training,
+            pairs=training.pairs[drawn],
+            features=Features(plain.columns, plain.values[drawn]),
+            featurize=lambda pairs: _plain(training.featurize(pairs)),
+            labels=None,
         )
+        self.plain.fit(unlabelled)
         self.correction: Correction | None = None
         self.labelled = 0 if labels is None else int((labels >= 0).sum())
         if labels is not None and self.labelled:
@@ -37,17 +45,18 @@ class Supervised(Matcher):
         return self.correction.of(features.values, probability) if self.correction else probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
-        """The labels move the groups as far as they move the mean of their pairs."""
+        """Pooling may have made the labels' correction already, so the bolder of the two counts."""
         plain = _plain(features)
         together = self.plain.predict_groups(plain, offsets)
         if self.correction is None:
             return together
-        sizes, alone = np.diff(offsets), self.plain.predict(plain)
+        alone = self.plain.predict(plain)
         before, after = (
-            logit(np.add.reduceat(probability, offsets[:-1]) / sizes)
+            np.add.reduceat(probability, offsets[:-1]) / np.diff(offsets)
             for probability in (alone, self.correction.of(features.values, alone))
         )
-        return sigmoid(logit(together) + after - before)
+        moved = np.clip(together + after - before, 0, 1)
+        return np.clip(moved, np.minimum(together, after), np.maximum(together, after))
 
     def weigh(self, features: Features) -> Floats | None:
         """Only the self-taught model is a sum of its features."""

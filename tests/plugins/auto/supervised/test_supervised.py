@@ -6,7 +6,9 @@ import polars as pl
 import pytest
 
 import onefold
-from onefold.plugin.data import Pairs
+from onefold.plugin.data import Feature, Features, Pairs, Records, Training
+from onefold.toolkit.arrays import sigmoid
+from onefold_auto.supervised.lessons import correction
 from onefold_auto.supervised.rivals import Rivals
 from tests.invented import World, table
 
@@ -85,3 +87,18 @@ def test_nothing_here_is_imported_without_labels():
         "print([name for name in sys.modules if 'supervised.' in name or 'boosting' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_correction_overturns_only_a_few_verdicts_for_each_label():
+    """Labels that all say the model is wrong convince only where they are a fair share."""
+
+    def corrected(size):
+        values = np.tile(np.array([[0], [1]], np.float32), (size // 2, 1))
+        labels = np.where(np.arange(size) < 200, values[:, 0], -1).astype(np.int8)
+        pairs = Pairs.of(2 * np.arange(size), 2 * np.arange(size) + 1)
+        training = Training(Records(2 * size), pairs, Features((Feature("x"),), values), None)
+        odds = np.full(size, -0.1)
+        found = correction(training, labels, odds, 0)
+        return found is not None and (found.of(values, sigmoid(odds))[1::2] > 0.5).all()
+
+    assert corrected(400) and not corrected(4000)
