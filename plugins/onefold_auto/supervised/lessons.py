@@ -25,7 +25,7 @@ _TRUSTS, _LIFTS = (0.25, 0.5, 0.75, 1.0), (0.0, 0.5, 1.0, 2.0, 3.0)
 # Standard errors by which the labelled model must be better.
 _PROOF = 2.5
 # Held-out labels vouch only for pairs like themselves, and a reviewer's are no fair sample. So a
-# correction may make this many matches for each labelled near miss, and undo as many for each
+# correction may make this many matches for each labelled near miss, and undo one for each
 # labelled match.
 _OVERTURNED = 3
 
@@ -76,7 +76,7 @@ def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Cor
     def modest(way: Correction) -> bool:
         changed = _verdicts(training, labels, way.applied(odds, shifts)) != verdicts
         made, unmade = (training.weight * (changed & was).sum() for was in (~verdicts, verdicts))
-        return bool(made <= _OVERTURNED * misses and unmade <= _OVERTURNED * (labels == 1).sum())
+        return bool(made <= _OVERTURNED * misses and unmade <= (labels == 1).sum())
 
     tried = list(filter(modest, tried))
     if not tried:
