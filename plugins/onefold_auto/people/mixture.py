@@ -74,18 +74,15 @@ class Mixture(Stored):
         return self._probability(cells_of(features, self.clues), offsets)
 
     def weigh(self, features: Features) -> Floats:
-        """Each clue's log ratio between the best explanation for a match and the best against."""
-        cells = cells_of(features, self.clues)
-        belief = self._beliefs(cells)
-        best, rival = (
-            belief[:, :MATCHES].argmax(axis=1),
-            MATCHES + belief[:, MATCHES:].argmax(axis=1),
-        )
-        ratios = self.ratios[np.arange(len(cells))[:, None], cells].clip(1e-30)
-        ratios, pairs = np.append(ratios, np.ones_like(ratios[..., :1]), 2), np.arange(len(best))
+        """What the log odds would lose if each clue were missing."""
+        cells, count = cells_of(features, self.clues), len(self.clues)
+        # The pairs once without each clue, and last with all of them.
+        blanked = np.where(np.eye(count, count + 1, dtype=bool)[..., None], MISSING, cells[:, None])
+        belief = self._beliefs(blanked.reshape(count, -1).astype(np.int16))
+        same, other = (side.sum(axis=1).clip(1e-300) for side in np.hsplit(belief, [MATCHES]))
+        odds = np.log(same / other).reshape(count + 1, -1)
         weights = np.zeros(features.values.shape)
-        odds = ratios[:, pairs, best] / ratios[:, pairs, rival]
-        weights[:, [clue.column for clue in self.clues]] = np.log(odds).T
+        weights[:, [clue.column for clue in self.clues]] = (odds[-1] - odds[:-1]).T
         return weights
 
     def report(self) -> dict[str, object]:

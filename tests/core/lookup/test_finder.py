@@ -57,6 +57,11 @@ def test_a_match_has_the_probability_and_reasons_of_the_same_pair_in_the_table(
     assert (best.cluster_id, best.size) == (result.frame.filter(id=best.id)["cluster_id"][0], 1)
 
 
+def test_each_of_two_fields_that_need_each_other_is_a_reason(finder, people):
+    [best, *_] = finder.match(cells(people[100], "last_name", "birth_date"))
+    assert {field.field for field in best.fields if field.weight > 1} == {"last_name", "birth_date"}
+
+
 def test_other_spellings_of_cells_and_headers_change_nothing(finder, people):
     person = people[100]
     year, month, day = person["birth_date"].split("-")
