@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onefold.plugin.data import Cardinality, ScoredPairs, single_partners
+from onefold.plugin.data import Cardinality, ScoredPairs, Training, single_partners
 from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
 
 _FORBIDDEN = 1e-9
@@ -23,6 +23,15 @@ def compete(scored: ScoredPairs, cardinality: Cardinality) -> Floats:
         for side in (0, 1):
             messages[side] = _message(ends[side], odds * messages[1 - side], tolerances[side])
     return sigmoid(np.log(odds * messages[0] * messages[1]))
+
+
+def contested(training: Training, probability: Floats) -> Floats:
+    """The training pairs' probabilities after the competition that a link will hold."""
+    if training.records.split is None:
+        return probability
+    live, final = probability > 1e-3, probability.copy()
+    final[live] = compete(ScoredPairs(training.pairs[live], final[live]), training.cardinality)
+    return final
 
 
 def _message(end: Ints, odds: Floats, tolerance: float) -> Floats:

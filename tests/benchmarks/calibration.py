@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from onefold.pairwise.work import inputs_of, record_of_row, scored_of
+from onefold.pairwise.work import inputs_of, row_of_record, scored_of
 from onefold.pipeline.job import job_for
 from onefold.pipeline.local import run_steps
 from onefold_auto.competition import compete
@@ -25,7 +25,7 @@ def measure(folder):
     scored, ids = scored_of(done), pl.concat(table.ids for table in inputs_of(done).tables)
     probability = compete(scored, "auto") if spec.job == "link" else scored.probability
     pairs, probability = scored.pairs[probability > 0.1], probability[probability > 0.1]
-    ids = ids[np.unique(record_of_row(done), return_index=True)[1]]
+    ids = ids[row_of_record(done)]
     matches = np.array(list(map(same, ids[pairs.left], ids[pairs.right])))
     gaps = np.bincount(np.minimum(10 * probability, 9).astype(int), probability - matches)
     print(f"{folder.name:22}{np.abs(gaps).sum() / len(pairs):.3f} over {len(pairs):,} pairs")

@@ -9,11 +9,10 @@ from the truth, and the score is over the whole table, labelled rows included.
 import sys
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 import onefold
-from onefold.pairwise.work import record_of_row, scored_of
+from onefold.pairwise.work import row_of_record, scored_of
 from onefold.pipeline.job import job_for
 from onefold.pipeline.local import run_steps
 
@@ -33,7 +32,7 @@ class Table:
         self.unlabelled = onefold.evaluate(job.result(done), self.truth)["f1"]
         self.ids = [table.ids for table in done["read"][0].tables]
         # Any one row stands for a record.
-        ids = pl.concat(self.ids)[np.unique(record_of_row(done), return_index=True)[1]]
+        ids = pl.concat(self.ids)[row_of_record(done)]
         pairs = scored_of(done).pairs
         self.proposed = pl.DataFrame({"left_id": ids[pairs.left], "right_id": ids[pairs.right]})
         self.matches = self.truth

@@ -15,7 +15,14 @@ from onefold.files.table import Table
 from onefold.pairwise.decisions import read_decisions
 from onefold.pairwise.explanation import FieldEvidence, explain_rows
 from onefold.pairwise.job import PairJob
-from onefold.pairwise.work import inputs_of, record_of_row, records_of, scored_of, scorer_of
+from onefold.pairwise.work import (
+    inputs_of,
+    record_of_row,
+    records_of,
+    row_of_record,
+    scored_of,
+    scorer_of,
+)
 from onefold.pipeline.job import Done, Job, job_for
 from onefold.pipeline.local import Progress, run_steps
 from onefold.pipeline.result import Result
@@ -152,10 +159,7 @@ class Evidence:
 
     @cached_property
     def _questions(self) -> pl.DataFrame:
-        scored = scored_of(self.run.done)
-        # Identical rows share a record, for which the first of them stands.
-        row = np.empty(len(records_of(self.run.done)), np.int32)
-        row[self._record[::-1]] = np.arange(len(self._record))[::-1]
+        scored, row = scored_of(self.run.done), row_of_record(self.run.done)
         rows = Pairs.of(row[scored.pairs.left], row[scored.pairs.right])
         scored = ScoredPairs(rows, scored.probability)
         if isinstance(self.sheet, ClusterSheet):

@@ -17,7 +17,7 @@ from onefold.lookup.asking import Asker
 from onefold.lookup.comparing import comparer
 from onefold.lookup.shortlist import Shortlist
 from onefold.pairwise.explanation import FieldEvidence, by_field
-from onefold.pairwise.work import inputs_of, record_of_row, records_of, scorer_of
+from onefold.pairwise.work import inputs_of, records_of, row_of_record, scorer_of
 from onefold.pipeline.job import Done, Step
 from onefold.pipeline.local import Progress, run_steps, spec_for
 from onefold.pipeline.result import Result
@@ -53,7 +53,7 @@ class Finder:
         self._scorer, self._ids = scorer_of(done), table.ids.cast(pl.String).rechunk()
         self._asker, self._shortlist = Asker(table, done["normalise"]), Shortlist(records)
         self._compare = comparer(self._scorer.featurizer, records)
-        self._row = np.unique(record_of_row(done), return_index=True)[1]
+        self._row = row_of_record(done)
         self._clusters, entity, self._sizes = np.unique(
             cluster_ids.cast(pl.Int64).to_numpy(), return_inverse=True, return_counts=True
         )

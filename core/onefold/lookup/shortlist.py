@@ -9,6 +9,7 @@ from onefold.plugin.data import Records
 from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Floats, Ints, expand, offsets_of, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
+from onefold.toolkit.grouping import grouping
 from onefold.toolkit.lookup import Lookup
 
 # Postings read for one record. The shortest list may be longer, since there is nothing better.
@@ -18,11 +19,11 @@ _WORDY = ("given", "family", "title", "detail")
 
 
 class _Postings:
-    """The holders of each term, in order."""
+    """The holders of each term, which must be given in order, and stay so."""
 
     def __init__(self, holder: Ints, term: Ints, terms: int) -> None:
         holder, term = holder[term >= 0], term[term >= 0]
-        self.holders = np.sort(term.astype(np.int64) << 32 | holder).astype(np.int32)
+        self.holders = holder[grouping(term)].astype(np.int32)
         self.offsets = offsets_of(np.bincount(term, minlength=terms))
 
     def __getitem__(self, term: int) -> Ints:

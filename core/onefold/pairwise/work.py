@@ -1,5 +1,7 @@
 """Names for what the steps of a dedupe or link job have produced."""
 
+import numpy as np
+
 from onefold.pairwise.decisions import Decisions
 from onefold.pairwise.inputs import Inputs
 from onefold.pairwise.known import Known
@@ -23,6 +25,13 @@ def record_of_row(done: Done) -> Ints:
     """Each row's record, for the rows of the tables in turn."""
     numbers: Ints = done["index"][0][1]
     return numbers
+
+
+def row_of_record(done: Done) -> Ints:
+    """Identical rows share a record, for which the first of them stands."""
+    record, row = record_of_row(done), np.empty(len(records_of(done)), np.int32)
+    row[record[::-1]] = np.arange(len(record))[::-1]
+    return row
 
 
 def known_of(done: Done) -> Known | None:

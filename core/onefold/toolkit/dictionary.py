@@ -9,12 +9,15 @@ from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 def dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct values in order, and each value's place among them; -1 for null."""
-    places = values.rank("dense").cast(pl.Int32).fill_null(0) - 1
-    return values.drop_nulls().unique().sort(), places.to_numpy(writable=True)
+    distinct, codes = hashed_dictionary(values)
+    order = distinct.arg_sort().to_numpy()
+    places = np.full(len(order) + 1, -1, np.int32)
+    places[order] = np.arange(len(order))
+    return distinct.gather(order), places[codes]
 
 
 def hashed_dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
-    """The same in the order of the values' 64-bit hashes, which is several times as fast."""
+    """The same in the order of the values' 64-bit hashes, which spares the sort."""
     hashes = values.hash().to_numpy(writable=True)
     if values.has_nulls():
         hashes *= values.is_not_null().to_numpy()

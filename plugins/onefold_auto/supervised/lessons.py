@@ -5,13 +5,13 @@ from itertools import product
 
 import numpy as np
 
-from onefold.plugin.data import Pairs, ScoredPairs, Training
+from onefold.plugin.data import Pairs, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.boosting import Boosted, Boosting
 from onefold.toolkit.checks import require
 from onefold.toolkit.components import components
-from onefold_auto.competition import compete
+from onefold_auto.competition import contested
 
 # Entities with a labelled match, and labelled non-matches that are not plain to see.
 _FEWEST = 20
@@ -67,7 +67,7 @@ def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Cor
     shifts[tested] = shifts_unseen
 
     def errors(log_odds: Floats) -> Floats:
-        final = _contested(training, labels, log_odds, tested) if linking else log_odds[tested]
+        final = _in_turns(training, labels, log_odds, tested) if linking else log_odds[tested]
         return (sigmoid(final + lessons.bias) - labels[tested]) ** 2
 
     tried = [Correction(trees, *way) for way in product(_TRUSTS, _LIFTS if linking else (0.0,))]
@@ -127,15 +127,7 @@ class _Lessons:
 
 
 def _verdicts(training: Training, labels: Ints, log_odds: Floats) -> Flags:
-    probability = np.where(labels < 0, sigmoid(log_odds), labels)
-    linking = training.records.split is not None
-    return (_competed(training, probability) if linking else probability) > 0.5
-
-
-def _competed(training: Training, probability: Floats) -> Floats:
-    live, final = probability > 1e-3, probability.copy()
-    final[live] = compete(ScoredPairs(training.pairs[live], final[live]), training.cardinality)
-    return final
+    return contested(training, np.where(labels < 0, sigmoid(log_odds), labels)) > 0.5
 
 
 def _inputs(values: Floats, odds: Floats) -> Floats:
@@ -156,7 +148,7 @@ def _entities(pairs: Pairs, labels: Ints, size: int) -> Ints:
     return components(matches.left, matches.right, size)[pairs.left]
 
 
-def _contested(training: Training, labels: Ints, log_odds: Floats, tested: Ints) -> Floats:
+def _in_turns(training: Training, labels: Ints, log_odds: Floats, tested: Ints) -> Floats:
     """The tested pairs' log odds after the competition that the clusterer will hold.
 
     There the labelled pairs are certain, so here they are too, apart from a few at a time.
@@ -165,7 +157,7 @@ def _contested(training: Training, labels: Ints, log_odds: Floats, tested: Ints)
     for turn in range(_FOLDS):
         probability, hidden = np.where(labels < 0, guessed, labels), tested[turn::_FOLDS]
         probability[hidden] = guessed[hidden]
-        final[turn::_FOLDS] = logit(_competed(training, probability)[hidden])
+        final[turn::_FOLDS] = logit(contested(training, probability)[hidden])
     return final
 
 

@@ -7,12 +7,12 @@ a table shows plainly: how alike its sure matches are, how many records have one
 
 import numpy as np
 
-from onefold.plugin.data import Features, ScoredPairs, Training
+from onefold.plugin.data import Features, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.checks import require_array
 from onefold_auto.clues import Clue
-from onefold_auto.competition import compete
+from onefold_auto.competition import contested
 from onefold_auto.things.priors import LOG_ODDS_PER_POINT, USUAL_MATCH, prior_of
 from onefold_auto.things.threshold import threshold_for
 
@@ -90,12 +90,7 @@ class Scorecard(Stored):
 
     def _belief(self, training: Training, points: Floats) -> Floats:
         """The probabilities after any competition, sharpened so that doubt teaches little."""
-        probability = self._probability(points)
-        if training.records.split is not None:
-            live = probability > 1e-3
-            contested = ScoredPairs(training.pairs, probability)[live]
-            probability[live] = compete(contested, training.cardinality)
-        return sigmoid(2 * logit(probability))
+        return sigmoid(2 * logit(contested(training, self._probability(points))))
 
     def _reweigh(self, values: Floats, match: Floats, near_miss: Floats, prior: Floats) -> None:
         """Move each clue towards its discriminant between the matches and the near misses."""
