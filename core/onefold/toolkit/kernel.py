@@ -1,9 +1,14 @@
 """The decorator that compiles a hot loop."""
 
-from collections.abc import Callable
+import hashlib
+import marshal
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
@@ -18,7 +23,9 @@ def kernel(function: Function) -> Function:
     A kernel is single-threaded and releases the GIL: the parts of a step run on threads.
     """
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _QuickCache(function)
+    # numba raises this if it has no folder to write to. Each process then compiles for itself.
+    with suppress(RuntimeError):
+        dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
 
 
@@ -41,13 +48,65 @@ prefetch: Callable[[Any, Any], None] = numba.extending.intrinsic(_prefetch)
 AHEAD = 16
 
 
+def _load_word(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], ir.IntType(64).as_pointer()), align=1)
+
+    return numba.uint64(numba.int64), generate
+
+
+# In a kernel, the eight bytes at an address, which need not be aligned.
+load_word: Callable[[Any], Any] = numba.extending.intrinsic(_load_word)
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """numba's own cache first imports the whole compiler, which takes longer than a small job.
 
     Compiled code needs only the runtime. This leans on numba's internals, so its release is pinned.
     """
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._own_stamp = self._cache_file._source_stamp
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        # numba stamps a kernel with its own file alone. By now, all that it calls is defined.
+        sources = b"".join(sorted(_compiled_in(self._py_func, set())))
+        self._cache_file._source_stamp = self._own_stamp, hashlib.sha256(sources).digest()
+        with suppress(OSError):
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # A full disk costs only the next process's time.
+        with suppress(OSError):
+            self._save_overload(signature, compiled)
+
+
+def _compiled_in(function: Any, seen: set[Any]) -> Iterator[bytes]:
+    """All that numba builds into a kernel: its code, its constants, and so for those it calls."""
+    seen.add(function)
+    yield marshal.dumps(function.__code__.replace(co_filename=""), 2)
+    for name, value in _globals_used(function):
+        callee = getattr(value, "py_func", None) or getattr(value, "_defn", None)
+        if isinstance(callee, FunctionType) and callee not in seen:
+            yield from _compiled_in(callee, seen)
+        elif isinstance(value, np.ndarray):
+            yield name.encode() + value.tobytes()
+        elif isinstance(value, int | float | str | bytes | tuple | np.generic):
+            yield f"{name}={value!r}".encode()
+
+
+def _globals_used(function: Any) -> Iterator[tuple[str, Any]]:
+    """The globals that a function names, also as attributes of the modules that it names."""
+    names, scopes = sorted(_names(function.__code__)), [function.__globals__]
+    for scope in scopes:
+        for name in filter(scope.__contains__, names):
+            if not isinstance(value := scope[name], ModuleType):
+                yield name, value
+            elif not any(vars(value) is known for known in scopes):
+                scopes.append(vars(value))
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(c) for c in code.co_consts if isinstance(c, CodeType)))
