@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from onefold.files.read import read_table
 from onefold.files.table import Table, find_column
 from onefold.plugin.state import Stored
 from onefold.records.profile import cells
-from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold.toolkit.arrays import Flags, Floats, Ints, mix
+from onefold.toolkit.hashing import text_hashes
 
 # The column that remembers the highest id ever given, which may since have been retired.
 LAST_ID = "last_cluster_id"
@@ -148,11 +150,9 @@ def _paired(columns: _Both, row: Ints, ids: pl.Series) -> tuple[Ints, Ints] | No
     sides = []
     for side, rows in enumerate((now[ids[now].arg_sort().to_numpy()], then)):
         # A CSV result has an apostrophe before what a spreadsheet would run.
-        texts = {
-            str(i): both[side][rows].str.strip_chars("' ").fill_null("")
-            for i, both in enumerate(columns)
-        }
-        frame = pl.DataFrame({"hash": pl.DataFrame(texts).hash_rows(), f"row {side}": rows})
+        texts = (both[side][rows].str.strip_chars("' ").fill_null("") for both in columns)
+        hashes = reduce(mix, map(text_hashes, texts), np.zeros(len(rows), np.uint64))
+        frame = pl.DataFrame({"hash": hashes, f"row {side}": rows})
         repeats = frame["hash"].n_unique() < len(frame)
         turn = pl.int_range(pl.len()).over("hash") if repeats else pl.lit(0, pl.Int64)
         sides.append(frame.with_columns(turn=turn))

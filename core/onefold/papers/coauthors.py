@@ -6,6 +6,7 @@ from scipy import sparse
 
 from onefold.papers.mentions import Mentions
 from onefold.toolkit.arrays import Floats
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.vectors import Vectors
 
 # Of a longer list, the same pseudo-random few are kept on every paper, so that cost stays linear.
@@ -25,7 +26,7 @@ def coauthor_rows(mentions: Mentions, wanted: pl.DataFrame, rarity: Floats) -> p
         }
     ).with_columns(variant=pl.int_range(pl.len(), dtype=pl.Int32))
     everyone = mentions.everyone.join(names, "variant")
-    drawn = everyone.sort(pl.col("short").hash(), "variant", "author_index")
+    drawn = everyone.sort(pl.Series(text_hashes(everyone["short"])), "variant", "author_index")
     kept = drawn.filter(pl.int_range(pl.len()).over("paper") <= MOST_COAUTHORS)
     rows = wanted.select("row", "block", "paper", own="author_index").join(kept, "paper")
     full = pl.col("key").filter(pl.col("key") != pl.col("short"))

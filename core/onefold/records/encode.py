@@ -8,6 +8,7 @@ import polars as pl
 from onefold.plugin.fields import Field, FieldType
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.dictionary import hashed_dictionary
+from onefold.toolkit.hashing import estimate_distinct
 from onefold.toolkit.text import blank, fold
 
 # Text past this many characters adds no evidence, only time.
@@ -34,7 +35,7 @@ def encode(name: str, field_type: FieldType, sides: Sequence[pl.Series]) -> Fiel
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Ints]:
     """Values, and each row's place among them. Few repeats are not worth finding."""
-    if column.approx_n_unique() > 0.3 * column.count():  # type: ignore[operator]
+    if estimate_distinct(column) > 0.3 * column.count():
         return column, np.arange(len(column), dtype=np.int32)
     distinct, places = hashed_dictionary(column)
     return distinct.extend_constant(None, 1), places % (len(distinct) + 1)

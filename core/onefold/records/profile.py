@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import iadd
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from onefold.plugin.fields import Column, FieldType
 from onefold.plugin.registry import registry
 from onefold.plugin.state import Stored
 from onefold.records.pairing import Match, pair_columns
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.text import fold, fold_one
 
 _SAMPLED_ROWS = 5000
@@ -113,14 +115,18 @@ def _text(column: pl.Series) -> pl.Series:
 
 
 def _sample(table: Table, ignore: Sequence[str]) -> pl.DataFrame:
-    """Folded rows picked by their hash, so that the input's order does not matter."""
+    """Folded rows picked by their hash, so that the order of rows and columns does not matter."""
     names = [name for name in table.frame.columns if name not in (*ignore, *table.labelling)]
     if not names:
         raise InputError(f"{table.name} has no column to compare, apart from ids and ignored ones")
     frame = pl.DataFrame([_text(table.frame[name]) for name in names])
-    hashes = frame.hash_rows()
+    hashes = pl.Series(reduce(iadd, map(text_hashes, frame)))
     low = hashes <= hashes.bottom_k(_SAMPLED_ROWS).max()
-    rows = frame.filter(low).sort(pl.lit(hashes.filter(low))).head(_SAMPLED_ROWS)
+    rows = (
+        frame.filter(low)
+        .sort(pl.lit(hashes.filter(low)), pl.selectors.by_name(sorted(names)))
+        .head(_SAMPLED_ROWS)
+    )
     columns = []
     for name in names:
         column = fold(rows[name])

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from onefold.toolkit.arrays import Hashes, Ints
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 
@@ -18,10 +19,8 @@ def dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
 
 def hashed_dictionary(values: pl.Series) -> tuple[pl.Series, Ints]:
     """The same in the order of the values' 64-bit hashes, which spares the sort."""
-    hashes = values.hash().to_numpy(writable=True)
-    if values.has_nulls():
-        hashes *= values.is_not_null().to_numpy()
-    holders, codes = ranked(hashes)
+    texts = values if values.dtype == pl.String else values.rank("min")
+    holders, codes = ranked(text_hashes(texts))
     return values.gather(holders), codes
 
 
