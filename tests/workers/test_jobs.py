@@ -155,6 +155,20 @@ def test_the_command_line_waits_or_detaches(service, small, tmp_path):
     assert (misnamed.returncode, misnamed.stderr.count(b"\n")) == (1, 1)
 
 
+def test_a_fetch_replaces_neither_the_input_nor_other_data(service, small, tmp_path):
+    (original := tmp_path / "people.csv").write_bytes(small.read_bytes())
+    (other := tmp_path / "crm").write_bytes(b"SQLite format 3\0")
+    job = service.client.submit({"job": "dedupe", "inputs": [service.client.upload(original)]})
+    assert (
+        b"also an input" in service.onefold("jobs", "fetch", job, "--wait", "-o", original).stderr
+    )
+    with pytest.raises(onefold.OutputError, match="did not write"):
+        service.client.fetch(job, other)
+    assert original.read_bytes() == small.read_bytes()
+    with pytest.raises(onefold.OutputError, match="choose"):
+        service.client.submit({"job": "dedupe", "inputs": ["people.csv"], "output": "out.ris"})
+
+
 def test_the_command_line_reads_and_writes_a_database(service, small, tmp_path):
     database = tmp_path / "crm.sqlite"
     with closing(sqlite3.connect(database)) as connection:

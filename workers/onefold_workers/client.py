@@ -169,8 +169,11 @@ class Client:
     def fetch(self, job: str, path: str | os.PathLike[str], setting: str = "output") -> None:
         """Copy a finished job's file to `path`, whole or not at all."""
         from onefold.files.write import replacing
+        from onefold_workers.destination import check_destination
 
-        stored = self.store.open(self.file_key(job, setting))
+        key = self.file_key(job, setting)
+        check_destination(os.fspath(path), self.status(job).spec, self.store, setting)
+        stored = self.store.open(key)
         with stored, replacing(os.fspath(path)) as scratch, scratch.open("wb") as copy:
             shutil.copyfileobj(stored, copy)
 

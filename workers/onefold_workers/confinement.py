@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from onefold.errors import SpecError
 from onefold.files.location import Location, shown
+from onefold.files.targets import check_format
 from onefold.spec import READS, WRITES, JobSpec
 from onefold_workers.store import check_key
 
@@ -43,6 +44,8 @@ def check_paths(spec: JobSpec) -> None:
     for setting, name in written(spec).items():
         if "/" in check_key(name) or name == "-":
             raise SpecError(f"{setting} must be a plain file name; the service picks its folder")
+        if setting != "save_model":
+            check_format(Location.parse(name), name)
 
 
 def check_urls(spec: JobSpec, allowed: Collection[str]) -> None:

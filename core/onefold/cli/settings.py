@@ -74,7 +74,8 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
     from onefold.spec import JobSpec
 
     given = {name: value for name, value in given.items() if value not in (None, ())}
-    settings = _read_spec(given.pop("spec")) if "spec" in given else {}
+    file = given.pop("spec", None)
+    settings = {} if file is None else _read_spec(file)
     if settings.setdefault("job", job) != job:
         raise SpecError(f"the spec file is for {settings['job']!r}, not for {job}")
     types = assigned(given.pop("types", ()), "--type COLUMN=TYPE")
@@ -89,6 +90,8 @@ def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
     if spec.threads:
         # polars sizes its pool once, when it is imported.
         os.environ["POLARS_MAX_THREADS"] = str(spec.threads)
+    if file is not None:
+        _check_kept(file, spec)
     merged = {"options": options, "types": spec.types | types, "rules": spec.rules | rules}
     return spec.model_copy(update=merged)
 
@@ -105,6 +108,14 @@ def _read_spec(path: str) -> dict[str, Any]:
         return tomllib.loads(content.text())
     except (ValueError, RecursionError) as error:
         raise SpecError(f"cannot read the spec {content.name}: {error}") from error
+
+
+def _check_kept(file: str, spec: "JobSpec") -> None:
+    from onefold.files.write import check_apart
+    from onefold.spec import WRITES
+
+    for output in spec.paths(WRITES):
+        check_apart(output, [file])
 
 
 def _split(text: str, mark: str, form: str) -> tuple[str, str]:

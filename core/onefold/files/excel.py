@@ -14,6 +14,7 @@ from onefold.files import limits
 from onefold.files.content import Content, blocks
 from onefold.files.grid import table_of
 from onefold.files.header import Row
+from onefold.files.targets import SHEET
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 # Excel keeps 15 digits of a number.
@@ -46,7 +47,7 @@ def write_sheet(frame: pl.DataFrame, file: IO[bytes]) -> None:
         book.use_zip64()
         # With a fixed date, the same table gives the same bytes.
         book.set_properties({"created": dt.datetime(2000, 1, 1)})
-        sheet = book.add_worksheet("onefold")
+        sheet = book.add_worksheet(SHEET)
         sheet.freeze_panes(1, 0)
         # The text format keeps a cell text even after someone edits it.
         as_text = book.add_format({"num_format": "@"})

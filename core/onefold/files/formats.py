@@ -11,14 +11,16 @@ from onefold.files.compression import opened
 from onefold.files.excel import write_sheet
 from onefold.files.formulas import escaped
 from onefold.files.location import COMPRESSIONS, suffix_of
+from onefold.files.metadata import Metadata
 from onefold.files.objects import as_text
+from onefold.files.targets import zipped_name
 
 
-def write_file(frame: pl.DataFrame, path: str, file: IO[bytes]) -> None:
+def write_file(frame: pl.DataFrame, path: str, file: IO[bytes], metadata: Metadata) -> None:
     """In the format that the path's extension names, or else as CSV."""
     suffix, outer = suffix_of(path), Path(path).suffix.lower()
     if outer == ".zip":
-        _write_zipped(frame, Path(path).stem, file)
+        _write_zipped(frame, zipped_name(path), file, metadata)
         return
     with opened(file, outer, "wb") if outer in COMPRESSIONS else nullcontext(file) as stream:
         # polars would write to a compressing stream's file descriptor, past the compression.
@@ -35,15 +37,14 @@ def write_file(frame: pl.DataFrame, path: str, file: IO[bytes]) -> None:
             _for_csv(frame).write_csv(sink, separator="\t" if suffix in (".tsv", ".tab") else ",")
 
 
-def _write_zipped(frame: pl.DataFrame, name: str, file: IO[bytes]) -> None:
+def _write_zipped(frame: pl.DataFrame, name: str, file: IO[bytes], metadata: Metadata) -> None:
     import zipfile
 
-    name = name if suffix_of(name) else f"{name}.csv"
     with (
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
         archive.open(name, "w", force_zip64=True) as member,
     ):
-        write_file(frame, name, member)
+        write_file(frame, name, member, metadata)
 
 
 def write_stream(frame: pl.DataFrame, stream: IO[bytes]) -> None:

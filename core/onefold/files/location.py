@@ -10,11 +10,18 @@ Kind = Literal["file", "stream", "s3", "sqlite", "postgresql", "unknown"]
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_DATABASES = (".sqlite", ".sqlite3", ".db")
+_DATABASES = (".sqlite", ".sqlite3", ".db", ".db3", ".s3db")
 _SCHEMES: dict[str, Kind] = {"s3": "s3", "postgres": "postgresql", "postgresql": "postgresql"}
 
-# Up to the last @, since people leave the marks in a password unescaped.
-_PASSWORD = re.compile(r"(://[^:/]*):(.*)@", re.DOTALL)
+# What follows a URL's user and password: hosts, then a path, options and a table.
+_HOST = r"(?:\[[^\]@]*\]|[^:/?#@,\[]*)(?::\d+)?"
+_REST = (
+    rf"{_HOST}(?:,{_HOST})*(?:(?:/[^?#@]*)(?:\?\w+=[^#]*)?(?:#.*)?|(?:\?\w+=[^#]*)?(?:#[^@]*)?)\Z"
+)
+_WITHOUT_PASSWORD = re.compile(rf"[^:]*://(?:[^:/?#]*@)?{_REST}", re.DOTALL)
+# People leave the marks in a password unescaped, so it ends at the first @ that the rest can
+# follow, or else at the last.
+_PASSWORD = re.compile(rf"(://[^:/]*):(.*?(?=@{_REST})|.*)@", re.DOTALL)
 _PASSWORD_OPTION = re.compile(r"(?<=[?&])(\w*password)=([^&]*?)(?:&|(?=#[^#&]*\Z)|\Z)", re.I)
 _PART = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, WORKBOOKS + _DATABASES))}))#(.*)", re.I)
 
@@ -52,6 +59,8 @@ class Location:
         kind = _SCHEMES.get(scheme, "unknown")
         if kind == "postgresql":
             path, _, table = text.partition("#")
+            # With no slash, libpq would take an @ in the options for the end of a user's name.
+            path = re.sub(r"^(\w+://[^/?]*)\?(?=.*@)", r"\1/?", path)
             return cls(kind, path, table or None, secrets)
         return cls(kind, *_with_part(text))
 
@@ -76,6 +85,6 @@ def _without_secrets(url: str) -> tuple[str, dict[str, str]]:
     secrets = {key.lower(): unquote(value) for key, value in _PASSWORD_OPTION.findall(url)}
     if secrets:
         url = re.sub(r"[?&](?=#|\Z)", "", _PASSWORD_OPTION.sub("", url))
-    if found := _PASSWORD.search(url):
-        secrets["password"] = unquote(found[2])
-    return _PASSWORD.sub(r"\1@", url), secrets
+    if _WITHOUT_PASSWORD.match(url) or not (found := _PASSWORD.search(url)):
+        return url, secrets
+    return _PASSWORD.sub(r"\1@", url), secrets | {"password": unquote(found[2])}

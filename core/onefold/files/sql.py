@@ -1,27 +1,42 @@
 """What SQLite and PostgreSQL share: naming tables, and replacing only those that Onefold wrote."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from importlib import import_module
-from typing import Protocol, cast
-
-import polars as pl
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from onefold.errors import InputError, OutputError
-from onefold.files.columns import distinct
 from onefold.files.location import Location
+
+if TYPE_CHECKING:
+    import polars as pl
 
 DEFAULT_TABLE = "onefold"
 MARK = "written by Onefold"
 
 
 class Database(Protocol):
-    """What the module for a kind of database offers. `check` refuses what `write` would."""
+    """What the module for a kind of database offers."""
 
-    def read(self, location: Location, name: str, notes: list[str]) -> pl.DataFrame: ...
+    def read(self, location: Location, name: str, notes: list[str]) -> "pl.DataFrame": ...
 
-    def check(self, location: Location, name: str) -> None: ...
+    def check(self, location: Location, name: str) -> None:
+        """Refuse what `write` would, as far as that is known without the rows."""
 
-    def write(self, frame: pl.DataFrame, location: Location, name: str) -> None: ...
+    def is_same(self, target: Location, other: Location, written: bool) -> bool:
+        """Whether an output is the same table as another, which is read or `written`."""
+
+    def begin(self, location: Location) -> AbstractContextManager[Any]:
+        """A connection for `write`, which rolls back whatever is not committed."""
+
+    def write(
+        self,
+        database: Any,
+        frame: "pl.DataFrame",
+        key: Sequence[str],
+        location: Location,
+        name: str,
+    ) -> None: ...
 
 
 def database_for(location: Location) -> Database:
@@ -40,16 +55,6 @@ def chosen_table(wanted: str | None, tables: Sequence[str], name: str) -> str:
     known = ", ".join(tables[:20]) + ", ..." * (len(tables) > 20) or "none"
     problem = "there is no such table" if wanted else "name a table after a #"
     raise InputError(f"{name}: {problem} (there are: {known})")
-
-
-def column_definitions(frame: pl.DataFrame, types: Sequence[str], longest: int) -> str:
-    """Names that the database would take for one another, by case or by length, are numbered."""
-    cut = [name.encode()[:longest].decode(errors="ignore") for name in frame.columns]
-    names = [
-        name if lower == name.lower().strip() else lower
-        for name, lower in zip(cut, distinct(name.lower() for name in cut), strict=True)
-    ]
-    return ", ".join(f"{quoted(name)} {kind}" for name, kind in zip(names, types, strict=True))
 
 
 def not_ours(name: str) -> OutputError:

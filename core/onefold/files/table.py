@@ -1,7 +1,7 @@
 """An input table together with the ids of its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -12,6 +12,7 @@ from onefold.files import limits
 from onefold.files.columns import distinct, plain
 from onefold.files.content import name_of
 from onefold.files.formats import flat
+from onefold.files.metadata import NO_METADATA, Metadata
 from onefold.files.read import read_table
 from onefold.plugin.state import Stored
 
@@ -33,6 +34,7 @@ class Table(Stored):
     sizes: tuple[int, ...] = ()
     source_column: str | None = None
     qualified_ids: pl.Series | None = None
+    metadata: Metadata = NO_METADATA
 
     @property
     def ids(self) -> pl.Series:
@@ -58,11 +60,19 @@ class Table(Stored):
 
     def with_results(self, *columns: pl.Series) -> pl.DataFrame:
         """Every row and column, then the results. A column with a result's name is renamed."""
-        frame = self.frame
-        for column in columns:
-            if column.name in frame.columns:
-                frame = frame.rename({column.name: _unused(f"input_{column.name}", frame)})
-        return frame.with_columns(*columns)
+        return self.frame.rename(self._giving_way(columns)).with_columns(*columns)
+
+    def metadata_with(self, *columns: pl.Series) -> Metadata:
+        """The metadata of `with_results`."""
+        key: tuple[str, ...] = ()
+        if self.id_column and not self.frame[self.id_column].has_nulls():
+            qualified = self.qualified_ids is not None
+            key = (self.id_column, *[str(self.source_column)] * qualified)
+        return replace(self.metadata, key=key).renamed(self._giving_way(columns))
+
+    def _giving_way(self, results: Sequence[pl.Series]) -> dict[str, str]:
+        taken = (column.name for column in results if column.name in self.frame.columns)
+        return {name: _unused(f"input_{name}", self.frame) for name in taken}
 
 
 def load_table(source: Any, name: str, id_column: str | None) -> Table:

@@ -149,9 +149,11 @@ class Dedupe(PairJob):
             return explain_rows(done, one, other, bool(ids[one] == ids[other]))
 
         confidence = pl.Series("confidence", clusters.confidence.round(4))
-        frame = table.with_results(pl.Series("cluster_id", ids), confidence, *extra)
+        added = (pl.Series("cluster_id", ids), confidence, *extra)
         summary = self.summary(done, counts, done["cluster"][0][2], scored_of(done).probability)
-        return Result(frame, summary, explain, files)
+        return Result(
+            table.with_results(*added), summary, explain, files, table.metadata_with(*added)
+        )
 
     def _clusters(self, done: Done) -> Clusters:
         clusters = gathered(done)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from onefold.files.labels import read_pairs
+from onefold.files.metadata import Metadata
 from onefold.files.table import Table, load_table
 from onefold.pairwise import known
 from onefold.pairwise.explanation import Explanation, explain_rows
@@ -105,7 +106,7 @@ class Link(PairJob):
             return explain_rows(done, one, other, len(linked.filter(left=one, right=other)) > 0)
 
         summary = self.summary(done, counts, clusterer, _in_the_running(evidence, links))
-        return Result(frame, summary, explain, self.files(done))
+        return Result(frame, summary, explain, self.files(done), _metadata(left, right, rows))
 
     def _read_asked(self, done: Done, part: int) -> tuple[Ints, Ints]:
         path = str(self.spec.pairs)
@@ -142,9 +143,24 @@ def _asked_rows(done: Done, links: ScoredPairs) -> pl.DataFrame:
 
 
 def _prefixed(table: Table, side: str, rows: pl.Series) -> list[pl.Series]:
-    columns = (column for column in table.frame if column.name != table.id_column)
+    return [table.frame[column][rows].alias(name) for name, column in _names(table, side).items()]
+
+
+def _names(table: Table, side: str) -> dict[str, str]:
+    """The table's columns other than its id, by their names in the result."""
     # Where another column is the id, one named id must not take the name left_id.
-    return [
-        column[rows].alias(f"{side}_{'input_id' if column.name == 'id' else column.name}")
-        for column in columns
-    ]
+    return {
+        f"{side}_{'input_id' if column == 'id' else column}": column
+        for column in table.frame.columns
+        if column != table.id_column
+    }
+
+
+def _metadata(left: Table, right: Table, rows: pl.DataFrame) -> Metadata:
+    numbers: dict[str, pl.Series] = {}
+    for side, table in (("left", left), ("right", right)):
+        names = _names(table, side) | {f"{side}_id": table.id_column or ""}
+        taken = {name: (column, rows[side]) for name, column in names.items()}
+        numbers |= table.metadata.gathered(taken).numbers
+    key = ("left_id", "right_id") if left.id_column and right.id_column else ()
+    return Metadata(key, left.metadata.spreadsheet or right.metadata.spreadsheet, numbers)

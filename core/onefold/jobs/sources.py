@@ -13,7 +13,7 @@ from onefold.errors import InputError, SpecError
 from onefold.files import limits
 from onefold.files.content import name_of
 from onefold.files.failures import reported
-from onefold.files.write import check_output
+from onefold.files.write import check_apart
 from onefold.forms.attributes import read_items
 from onefold.forms.batch import Batch
 from onefold.forms.catalogue import Catalogue, top_terms
@@ -129,7 +129,7 @@ class Sources(Job):
     def _guard_outputs(self, folder: Path, paths: list[str]) -> None:
         for output in self.spec.paths(WRITES):
             alike = [path for path in paths if path.endswith(Path(output).name)]
-            check_output(output, [str(folder / path) for path in alike if is_readable(path)])
+            check_apart(output, [str(folder / path) for path in alike if is_readable(path)])
 
     def _found(self, number: int, path: str) -> Iterator[Found]:
         given = self.spec.inputs[number]

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from onefold.files.write import check_output
+from onefold.files.transaction import transaction
+from onefold.files.write import check_apart, check_output
 from onefold.pipeline.job import Job, job_for
 from onefold.pipeline.result import Result
 from onefold.spec import READS, WRITES, JobSpec
@@ -20,11 +22,17 @@ def run(
 ) -> Result:
     """Run a job and write its outputs. `attached` holds frames that stand for its paths."""
     job = job_for(spec, attached)
-    for path in spec.paths(WRITES):
-        check_output(path, spec.paths(READS))
+    check_outputs(spec)
     result = job.result(run_steps(job, progress))
     write_outputs(result, spec)
-    return result
+    return replace(result, inputs=tuple(p for p in spec.paths(READS) if p not in job.attached))
+
+
+def check_outputs(spec: JobSpec) -> None:
+    outputs = spec.paths(WRITES)
+    for place, path in enumerate(outputs):
+        check_apart(path, (), outputs[place + 1 :])
+        check_output(path, spec.paths(READS), model=path == spec.save_model)
 
 
 def run_steps(job: Job, progress: Progress | None = None) -> dict[str, list[Any]]:
@@ -43,10 +51,12 @@ def run_steps(job: Job, progress: Progress | None = None) -> dict[str, list[Any]
 
 
 def write_outputs(result: Result, spec: JobSpec) -> None:
-    for setting, write in result.files.items():
-        write(getattr(spec, setting))
-    if spec.output:
-        result.write(spec.output)
+    """All of them, or none."""
+    with transaction():
+        for setting, write in result.files.items():
+            write(getattr(spec, setting))
+        if spec.output:
+            result.write(spec.output)
 
 
 def call(job: str, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Result:
@@ -62,7 +72,7 @@ def spec_for(
 
     def named(name: str, source: Any) -> str:
         if isinstance(source, str | os.PathLike):
-            return str(source)
+            return os.fspath(source)
         attached[name] = source
         return name
 

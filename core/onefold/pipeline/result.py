@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from os import PathLike
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from onefold.errors import SpecError
-from onefold.files.write import write_table
+from onefold.errors import OutputError, SpecError
+from onefold.files.metadata import NO_METADATA, Metadata
+from onefold.files.write import check_apart, write_table
 
 if TYPE_CHECKING:
     from onefold.pairwise.explanation import Explanation
@@ -20,17 +21,23 @@ class Result:
 
     The summary has `counts` (label: figure), `stages` (kind: name and package) and, as a job sees
     fit, `columns` (how each was read), `notes` (lines for the user) and `reports` (by stage).
-    `files` writes any further outputs of the spec, each given its path.
+    `files` writes any further outputs of the spec, each given its path. `inputs` are the paths
+    that the job read.
     """
 
     frame: pl.DataFrame
     summary: dict[str, Any]
     explainer: Callable[[str, str], "Explanation"] | None = field(default=None, repr=False)
     files: dict[str, Callable[[str], None]] = field(default_factory=dict, repr=False)
+    metadata: Metadata = field(default=NO_METADATA, repr=False)
+    inputs: tuple[str, ...] = field(default=(), repr=False)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write the table, whole or not at all, in the format that the extension names."""
-        write_table(self.frame, str(path))
+        if not isinstance(path, str | PathLike):
+            raise OutputError(f"cannot write to a {type(path).__name__}: give a path or a URL")
+        check_apart(fspath(path), self.inputs)
+        write_table(self.frame, fspath(path), self.metadata)
 
     def explain(self, one_id: object, other_id: object) -> "Explanation":
         """Why two rows did or did not match, field by field."""

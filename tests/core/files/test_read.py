@@ -208,7 +208,7 @@ def test_untidy_pandas():
 
 def test_a_clean_file_needs_no_library_but_polars(tmp_path):
     code = """
-import sys, polars, onefold
+import sys, polars, onefold.plugin.state
 libraries = lambda: {name.partition(".")[0] for name in sys.modules} - sys.stdlib_module_names
 before = libraries()
 from onefold.files import read, write

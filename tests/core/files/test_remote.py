@@ -1,21 +1,29 @@
 """S3, PostgreSQL and SQLite, each against the real thing."""
 
 import datetime as dt
+import json
+import os
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote
 
+import botocore.session
 import polars as pl
 import psycopg
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 import onefold
 from onefold import InputError, OnefoldError, OutputError
 from onefold.files import limits
-from onefold.files.location import shown
+from onefold.files.content import s3
+from onefold.files.location import Location, shown
+from onefold.files.metadata import Metadata
 from onefold.files.read import read_table
 from onefold.files.table import load_together
-from onefold.files.write import check_output, replacing, write_table
+from onefold.files.write import check_apart, check_output, replacing, write_table
+from tests.core.files.saved import workbook
+from tests.core.files.test_same_clusters import ROWS
 from tests.servers import PASSWORD
 
 FRAME = pl.DataFrame(
@@ -158,3 +166,148 @@ def test_no_job_repeats_a_password(postgres_url):
             attempt()
         said[name] = str(refusal.value)
     assert [name for name, text in said.items() if "s3cr" in text] == []
+
+
+def test_s3_credentials_for_one_prefix(s3_bucket, monkeypatch):
+    allowed = {"Effect": "Allow", "Action": ["s3:GetObject", "s3:PutObject"]}
+    statement = allowed | {"Resource": ["arn:aws:s3:::onefold/team/*"]}
+    sts = botocore.session.Session().create_client(
+        "sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]
+    )
+    keys = sts.assume_role(
+        RoleArn="arn:minio:iam:::role/unused",
+        RoleSessionName="team",
+        Policy=json.dumps({"Version": "2012-10-17", "Statement": [statement]}),
+    )["Credentials"]
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", keys["AccessKeyId"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", keys["SecretAccessKey"])
+    monkeypatch.setenv("AWS_SESSION_TOKEN", keys["SessionToken"])
+    for _ in range(2):
+        check_output(url := f"{s3_bucket}/team/t.parquet", [])
+        write_table(FRAME, url)
+    assert read_table(url, "t").equals(FRAME)
+    with pytest.raises(OutputError, match="cannot write"):
+        check_output(f"{s3_bucket}/elsewhere/t.csv", [])
+
+
+def test_s3_keeps_other_workbooks_and_takes_large_files(s3_bucket):
+    s3().pipe(url := f"{s3_bucket}/files/budget.xlsx", workbook(Budget=[["a"]]))
+    with pytest.raises(OutputError, match="did not write"):
+        check_output(url, [])
+    with replacing(url := f"{s3_bucket}/files/large") as scratch:
+        scratch.write_bytes(bytes(60 * 2**20))
+    assert s3().size(url) == 60 * 2**20
+
+
+def result(ids, **columns):
+    return onefold.Result(pl.DataFrame({"id": ids, **columns}), {}, metadata=Metadata(("id",)))
+
+
+def test_a_rerun_keeps_what_was_added_to_the_table(database):
+    url, execute = database
+    result([1, 2], a=["x", "y"], gone=[1, 2], used=[1, 2], retyped=[1, 2]).write(url)
+    execute('alter table onefold add column "note" text')
+    execute("update onefold set note = 'seen ' || id")
+    execute("create unique index by_id on onefold (id)")
+    execute("create view v as select used from onefold")
+    result([2, 3], a=["z", "w"], retyped=["007", "8"], late=[0.5, 1.5]).write(url)
+    assert read_table(f"{url}#onefold", "t").sort("id").to_dicts() == [
+        {"id": 2, "a": "z", "used": None, "note": "seen 2", "retyped": "007", "late": 0.5},
+        {"id": 3, "a": "w", "used": None, "note": None, "retyped": "8", "late": 1.5},
+    ]
+    with pytest.raises(OutputError, match="data in its column 'note'"):
+        write_table(pl.DataFrame({"a": ["no id"]}), url)
+    with pytest.raises(OutputError, match="has 'used' as int"):
+        result([2], used=["007"]).write(url)
+    assert len(execute("select * from v").fetchall()) == 2
+    execute("drop index by_id")
+
+
+def test_rows_that_others_refer_to_stay(database):
+    url, execute = database
+    result([1, 2], a=["x", "y"]).write(url)
+    execute("create unique index by_id on onefold (id)")
+    execute("create table calls (who bigint references onefold (id) on delete cascade)")
+    execute("insert into calls values (1)")
+    result([1, 3], a=["z", "w"]).write(url)
+    with pytest.raises(OutputError, match="another table refers"):
+        write_table(pl.DataFrame({"id": [1]}), url)
+    assert execute("select a from calls join onefold on id = who").fetchall() == [("z",)]
+
+
+@pytest.fixture
+def server(postgres_url):
+    """The URL of the role ann@corp.com, who has no rights, and a function that runs SQL."""
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute("""drop schema public cascade; create schema public;
+            create schema raw; create schema clean;
+            create role "ann@corp.com" login password 'a'""")
+        place = postgres_url.rpartition("@")[2]
+        yield f"postgresql://{place}?user=ann@corp.com&password=a", connection.execute
+        connection.execute("""drop schema raw, clean cascade;
+            drop owned by "ann@corp.com"; drop role "ann@corp.com" """)
+
+
+def test_new_columns_keep_policies_grants_and_snapshots(postgres_url, server):
+    ann, execute = server
+    people = pl.DataFrame(ROWS[1:], ROWS[0], orient="row")
+    onefold.dedupe(people, output=(url := f"{postgres_url}#clean.people"))
+    execute("""alter table clean.people enable row level security;
+        create policy local on clean.people using (city = 'York');
+        grant usage on schema clean to "ann@corp.com";
+        grant select on clean.people to "ann@corp.com"
+    """)
+    earlier = read_table(url, "t")
+    for settings in ({}, {"previous": earlier}):
+        with psycopg.connect(postgres_url) as reader:
+            reader.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            reader.execute("select 1")
+            onefold.dedupe(people, output=url, **settings)
+            assert reader.execute("select count(*) from clean.people").fetchone() == (len(people),)
+    seen = read_table(f"{ann}#clean.people", "t")
+    assert (set(seen["city"]), seen.columns[-1]) == ({"York"}, "last_cluster_id")
+
+
+def test_a_missing_schema_or_right_is_found_at_once(postgres_url, server):
+    ann, execute = server
+    write_table(FRAME, f"{postgres_url}#clean.kept")
+    execute('grant usage on schema clean to "ann@corp.com"')
+    execute('grant select, delete on clean.kept to "ann@corp.com"')
+    standby = f"{postgres_url}?options=-cdefault_transaction_read_only%3Don"
+    for url, message in (
+        (f"{postgres_url}#missing.t", 'schema "missing" does not exist'),
+        (f"{ann}#clean.t", "permission denied for schema"),
+        (f"{ann}#clean.kept", "permission denied for table"),
+        (f"{standby}#clean.kept", "read-only"),
+    ):
+        with pytest.raises(OutputError, match=message):
+            check_output(url, [])
+    check_output(f"{postgres_url}#clean.t", [])
+    assert execute("select to_regclass('clean.t')").fetchone() == (None,)
+
+
+def test_a_table_is_known_by_its_schema_and_not_by_its_address(postgres_url, server):
+    write_table(FRAME, f"{postgres_url}#raw.people")
+    check_output(f"{postgres_url}#clean.people", [f"{postgres_url}#raw.people"])
+    other = f"{postgres_url}?options=-csearch_path%3Draw"
+    for source in (other, f"{other}#people"):
+        with pytest.raises(OutputError, match="also an input"):
+            check_output(f"{postgres_url}#raw.people", [source])
+    with pytest.raises(OutputError, match="two outputs"):
+        check_apart(f"{postgres_url}#raw.new", [], [f"{other}#new"])
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://db:5432/crm?user=ann@corp.com",
+        "postgresql://ann@db:5432/crm?application_name=a@b",
+        "postgresql://ann:pw@db:5432,[::1]:5433/crm?application_name=a@b",
+        "postgresql://ann:p%40w@/crm?host=/run/db",
+        "postgresql:///crm?user=ann@corp.com&password=p@w",
+    ],
+)
+def test_a_url_means_what_it_does_to_libpq(url):
+    location = Location.parse(f"{url}#a@b")
+    assert conninfo_to_dict(location.path) | location.secrets == conninfo_to_dict(url)
+    assert (location.part, "password" in conninfo_to_dict(location.path)) == ("a@b", False)

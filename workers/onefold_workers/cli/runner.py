@@ -11,9 +11,14 @@ import click
 from onefold.cli.jobs import Queued
 from onefold.cli.progress import progress_bars
 from onefold.errors import SpecError
+from onefold.files.content import Content
 from onefold.files.location import Location
+from onefold.files.metadata import Metadata
 from onefold.files.read import read_table
-from onefold.files.write import check_output, write_table
+from onefold.files.table import find_column
+from onefold.files.transaction import transaction
+from onefold.files.write import write_table
+from onefold.pipeline.local import check_outputs
 from onefold.spec import READS, JobSpec
 from onefold_workers.client import Client
 from onefold_workers.confinement import is_remote, with_path, written
@@ -25,8 +30,8 @@ _OUTAGE_SECONDS = 300
 def run_queued(spec: JobSpec, how: Queued, quiet: bool) -> dict[str, Any] | None:
     """Returns the job's summary, or nothing if it is left to run detached."""
     client, targets = Client(how.queue, how.store or ""), written(spec)
-    for target in () if how.detach else targets.values():
-        check_output(target, spec.paths(READS))
+    if not how.detach:
+        check_outputs(spec)
     names = {setting: _stored_name(target) for setting, target in targets.items()}
     queued = _uploaded(client, spec).model_copy(update=names)
     job = client.submit(queued, how.key, how.time_limit)
@@ -39,8 +44,9 @@ def run_queued(spec: JobSpec, how: Queued, quiet: bool) -> dict[str, Any] | None
     except KeyboardInterrupt:
         client.cancel(job)
         raise
-    for setting, target in targets.items():
-        _deliver(client, job, setting, target)
+    with transaction():
+        for setting, target in targets.items():
+            _deliver(client, job, setting, target)
     return status.summary
 
 
@@ -69,9 +75,10 @@ def _deliver(client: Client, job: str, setting: str, target: str) -> None:
     if not Location.parse(target).is_database:
         client.fetch(job, target, setting)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        client.fetch(job, copy := Path(folder, "result.parquet"), setting)
-        write_table(read_table(str(copy), "the result", rows_needed=False), target)
+    with client.store.open(client.file_key(job, setting)) as stored:
+        frame = read_table(Content("the result", stored.read()), "the result", rows_needed=False)
+    key = find_column(client.status(job).spec.id or "id", frame.columns)
+    write_table(frame, target, Metadata((key,) if key else ()))
 
 
 def _uploaded(client: Client, spec: JobSpec) -> JobSpec:

@@ -1,0 +1,35 @@
+"""Keeps a fetched file from replacing its job's input, or other data."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from onefold.errors import OnefoldError, OutputError
+from onefold.files.failures import reported
+from onefold.files.location import Location, shown
+from onefold.files.targets import check_replaceable
+from onefold.files.write import check_apart
+from onefold.spec import READS, JobSpec
+from onefold_workers.confinement import is_remote, stored_keys
+from onefold_workers.store import Store
+
+_BLOCK = 2**20
+
+
+def check_destination(path: str, spec: JobSpec, store: Store, setting: str) -> None:
+    target, name = Location.parse(path), shown(path)
+    with reported(OutputError, f"cannot write {name}"):
+        check_replaceable(target, name, model=setting == "save_model")
+        check_apart(path, filter(is_remote, spec.paths(READS)))
+        # The job knows only the uploaded copy of a file, so the original is told by its bytes.
+        keys = stored_keys(spec) if target.is_local and Path(target.path).is_file() else []
+        if any(_is_copy(store, key, Path(target.path)) for key in keys):
+            raise OutputError(f"{name} is also an input; choose another output")
+
+
+def _is_copy(store: Store, key: str, file: Path) -> bool:
+    # The key may name a folder, or an upload that has expired.
+    with suppress(OnefoldError), store.open(key) as stored, file.open("rb") as local:
+        while (block := local.read(_BLOCK)) == stored.read(_BLOCK):
+            if not block:
+                return True
+    return False
