@@ -42,7 +42,7 @@ def evaluate(
 
 def _source(source: Any, role: str) -> tuple[Any, str]:
     if isinstance(source, str | PathLike):
-        return str(source), str(source)
+        return source, str(source)
     return source.frame if isinstance(source, Result) else source, role
 
 

@@ -3,12 +3,20 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from onefold.errors import SpecError
 
 # Marks on the fields that name files, so that a service can find and confine every one.
 READS, WRITES = "reads", "writes"
+
+
+def _text_codec(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError as error:
+        raise ValueError(f"{name!r:.40} is no encoding; try one such as windows-1251") from error
+    return name
 
 
 class JobSpec(BaseModel):
@@ -30,6 +38,9 @@ class JobSpec(BaseModel):
         {}, description="Options for each stage, under its kind or its name."
     )
 
+    encoding: Annotated[str, AfterValidator(_text_codec)] | None = Field(
+        None, description="The encoding of text files that are not UTF-8. Detected unless given."
+    )
     id: str | None = Field(None, description="The id column, if it is not named id.")
     ignore: list[str] = Field([], description="Columns that are no evidence.")
     types: dict[str, str] = Field({}, description="Field types that override the inferred ones.")
@@ -96,5 +107,6 @@ class JobSpec(BaseModel):
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     setting = ".".join(map(str, problem["loc"]))
-    reason = "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
+    message = problem["msg"].removeprefix("Value error, ")
+    reason = "no such setting" if problem["type"] == "extra_forbidden" else message
     return f"{setting}: {reason}" if setting else reason

@@ -4,10 +4,11 @@ import json
 
 import click
 
+from onefold.cli.settings import ENCODING
 from onefold.cli.summary import aligned
 
 
-@click.command()
+@click.command(params=[ENCODING])
 @click.argument("result")
 @click.argument("truth")
 @click.option("--id", "id_column", metavar="COLUMN", help="The id column, if it is not named id.")
@@ -18,11 +19,18 @@ from onefold.cli.summary import aligned
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def evaluate(
-    result: str, truth: str, id_column: str | None, per_domain: bool | None, as_json: bool
+    result: str,
+    truth: str,
+    id_column: str | None,
+    per_domain: bool | None,
+    as_json: bool,
+    encoding: str | None,
 ) -> None:
     """Score RESULT against TRUTH, which is id,entity for clusters or left_id,right_id for links."""
     import onefold
+    from onefold.files.content import EncodedPath
 
+    result, truth = EncodedPath(result, encoding), EncodedPath(truth, encoding)
     scores = onefold.evaluate(result, truth, id_column, per_domain)
     click.echo(json.dumps(scores) if as_json else _tables(scores))
 

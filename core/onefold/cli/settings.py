@@ -55,7 +55,10 @@ _PARTICULAR = {
     "save_model": _option("--save-model", "FILE", "Save what was learned."),
 }
 
+ENCODING = _option("--encoding", "NAME", "Of text files that are not UTF-8. Default: detected.")
+
 _COMMON = [
+    ENCODING,
     _option("--method", "NAME", "A preset of stages; see `onefold plugins`. Default: auto."),
     *(_option(f"--{kind}", "NAME", f"Replace the method's {kind}.") for kind in STAGE_KINDS),
     _option("--set options", "STAGE.OPTION=VALUE", "Set a stage's option.", multiple=True),

@@ -5,45 +5,45 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.compression import compression_of, opened
+from onefold.files.encoding import decode
 from onefold.files.failures import optional, reported
 from onefold.files.location import Location, shown, suffix_of
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
 _BLOCK = 2**20
+
+
+class EncodedPath(str):
+    """A path that carries its `encoding` through whichever reader takes it."""
+
+    encoding: str | None
+
+    def __new__(cls, path: str, encoding: str | None) -> Self:
+        self = super().__new__(cls, path)
+        self.encoding = encoding
+        return self
 
 
 @dataclass(frozen=True, repr=False)
 class Content:
-    """`data` is no longer compressed. `name` is for messages; `suffix` is as in `suffix_of`."""
+    """`data` is no longer compressed. `name` is for messages; `suffix` is as in `suffix_of`.
+
+    `encoding` is the one that the user named, if any.
+    """
 
     name: str
     data: bytes
     suffix: str = ""
-
-    @cached_property
-    def encoding(self) -> str:
-        import chardet
-
-        # Without the padding, a last "é" passes for UTF-8 that was cut short.
-        whole = self.data + b"\n\n"
-        found = chardet.detect(whole, max_bytes=len(whole), include_encodings=_ENCODINGS)
-        return found["encoding"] or "utf-8"
+    encoding: str | None = None
 
     def text(self) -> str:
-        try:
-            return self.data.decode(self.encoding)
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{self.name} is not text in UTF-8, UTF-16, Windows-1252 or GB18030"
-            ) from error
+        return decode(self.data, self.name, self.encoding)[0]
 
     @property
     def is_archive(self) -> bool:
@@ -58,7 +58,7 @@ class Content:
                     member = _expanded(path, data, suffix_of(path))
                     total += len(member.data)
                     limits.check_expansion(total, len(self.data), self.name)
-                    yield member
+                    yield replace(member, encoding=self.encoding)
 
 
 def read_content(source: str | os.PathLike[str], name: str | None = None) -> Content:
@@ -66,7 +66,10 @@ def read_content(source: str | os.PathLike[str], name: str | None = None) -> Con
     location = Location.parse(os.fspath(source))
     name = name_of(name or os.fspath(source))
     with reported(InputError, f"cannot read {name}"):
-        return _expanded(name, _stored(location, name), suffix_of(location.path))
+        content = _expanded(name, _stored(location, name), suffix_of(location.path))
+    return (
+        replace(content, encoding=source.encoding) if isinstance(source, EncodedPath) else content
+    )
 
 
 def name_of(source: str) -> str:

@@ -14,27 +14,38 @@ from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.content import Content, blocks
 from onefold.files.dialect import all_rows, dialect_of, head_rows
-from onefold.files.grid import named, sampled, table_of, with_nulls
+from onefold.files.encoding import decode
+from onefold.files.formulas import unescaped
+from onefold.files.grid import named, sampled, under_header, with_nulls
 from onefold.files.header import find_header
+from onefold.files.metadata import Metadata
 
 _BOM = b"\xef\xbb\xbf"
 # polars would inflate data that starts like this, with no limit.
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5", b"x\x01", b"x^", b"x\x9c", b"x\xda")
 
 
-def read_delimited(content: Content, notes: list[str]) -> pl.DataFrame:
+def read_delimited(content: Content, notes: list[str]) -> tuple[pl.DataFrame, Metadata]:
     """Every cell as text, or null where it is empty."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_BYTES))
-    name, tabs = content.name, content.suffix in (".tsv", ".tab")
-    _check_lines(content.data, name)
-    if (frame := _regular(content.data, tabs, name, notes)) is not None:
-        return frame
-    data = content.text().encode().rstrip(b"\r\n")
-    if content.encoding.lower() in ("windows-1252", "gb18030") and not data.isascii():
-        notes.append(f"{name} was read as {content.encoding}")
+    data, name, tabs = content.data, content.name, content.suffix in (".tsv", ".tab")
+    _check_lines(data, name)
+    encoding = "UTF-8"
+    if (frame := _regular(data, tabs, name, notes)) is None:
+        text, encoding = decode(data, name, content.encoding)
+        if not encoding.upper().startswith("UTF"):
+            notes.append(f"{name} was read as {encoding}")
+        frame = _decoded(text.encode().rstrip(b"\r\n"), tabs, name, notes)
+    # Programs write plain UTF-8, and Excel never does.
+    metadata = Metadata(spreadsheet=data.startswith(_BOM) or encoding != "UTF-8")
+    return unescaped(frame) if b"'" in data else frame, metadata
+
+
+def _decoded(data: bytes, tabs: bool, name: str, notes: list[str]) -> pl.DataFrame:
     if (frame := _regular(data, tabs, name, notes)) is not None:
         return frame
-    return table_of(all_rows(data, dialect_of(data, tabs), name), name, "line", notes)
+    frame, header = under_header(all_rows(data, dialect_of(data, tabs), name), name, "line", notes)
+    return named(frame, header.cells, name, notes)
 
 
 def _check_lines(data: bytes, name: str) -> None:

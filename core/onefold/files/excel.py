@@ -1,90 +1,82 @@
-"""Reads a sheet of an Excel workbook as text, and writes a table to one."""
+"""Reads a sheet of an Excel workbook as text, and notes which cells were numbers."""
 
-import datetime as dt
 import io
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
-from onefold.errors import InputError, OutputError
+from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.content import Content, blocks
-from onefold.files.grid import table_of
+from onefold.files.grid import kept_columns, named, under_header
 from onefold.files.header import Row
-from onefold.files.targets import SHEET
+from onefold.files.metadata import NUMBER_CELL, Metadata
+from onefold.files.number_cells import NumberCell, column_number, number_cells, padded
 
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-# Excel keeps 15 digits of a number.
-_EXACT_BELOW = 10**15
+_DAYS_TO_1904 = 1462
 _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^>/])?>\s*<[^/]"""
 # Past column Z or row 999,999. Nearer cells cannot span too many.
 _FAR_CELL = r"""\sr=["'](?:[A-Za-z]{2}|[A-Za-z]\d{7})"""
 
 
-def read_sheet(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFrame:
+def read_sheet(
+    content: Content, sheet: str | None, notes: list[str]
+) -> tuple[pl.DataFrame, Metadata]:
     from python_calamine import CalamineWorkbook
 
     if content.is_archive:
         for member in content.members():
             _check_extent(member.data, content)
+    filled: list[int] = []
     with CalamineWorkbook.from_filelike(io.BytesIO(content.data)) as book:
         chosen = _chosen(book, sheet, content.name, notes)
-        return table_of(_rows(chosen), content.name, "row", notes)
+        grid, header = under_header(_rows(chosen, filled), content.name, "row", notes)
+    frame = named(grid, header.cells, content.name, notes)
+    cells, from_1904 = number_cells(content, chosen.name)
+    by_column = _by_column(cells, header.number, content.name)
+    first, rows = chosen.end[1] + 1 - grid.width, filled[len(filled) - len(frame) :]
+    texts, numbers = [], {}
+    for text, place in zip(frame, kept_columns(grid, header.cells), strict=True):
+        if found := by_column.pop(first + place, None):
+            text, numbers[text.name] = _with_numbers(text, found, rows, from_1904)
+        texts.append(text)
+    return pl.DataFrame(texts), Metadata(spreadsheet=True, numbers=numbers)
 
 
-def write_sheet(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    """Text is written as text, and so is a number that Excel would round."""
-    import tempfile
-
-    import xlsxwriter
-
-    _check_fit(frame)
-    with tempfile.TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder})
-        book.use_zip64()
-        # With a fixed date, the same table gives the same bytes.
-        book.set_properties({"created": dt.datetime(2000, 1, 1)})
-        sheet = book.add_worksheet(SHEET)
-        sheet.freeze_panes(1, 0)
-        # The text format keeps a cell text even after someone edits it.
-        as_text = book.add_format({"num_format": "@"})
-        for row, cells in enumerate(_with_header(frame)):
-            for column, cell in enumerate(cells):
-                if type(cell) in (int, float) and abs(cell) < _EXACT_BELOW:
-                    sheet.write_number(row, column, cell)
-                elif cell is not None:
-                    _write_text(sheet, row, column, _text(cell), as_text)
-        book.close()
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for markup of its own, and copy it unescaped.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
-    else:
-        sheet.write_string(row, column, text, style)
-
-
-def _with_header(frame: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
-    yield tuple(frame.columns)
-    yield from frame.iter_rows()
-
-
-def _check_fit(frame: pl.DataFrame) -> None:
-    advice = "write CSV or Parquet instead"
-    if len(frame) >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
-        raise OutputError(
-            f"a sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns; {advice}"
-        )
-    for column in (column for column in frame if column.dtype == pl.String):
-        if len(long := (column.str.len_chars() > _CELL_CHARACTERS).arg_true()):
-            raise OutputError(
-                f"row {long[0] + 1} of {column.name!r} is longer than the"
-                f" {_CELL_CHARACTERS:,} characters that Excel holds; {advice}"
+def _by_column(cells: Iterator[NumberCell], header: int, name: str) -> dict[int, list[NumberCell]]:
+    by_column = defaultdict(list)
+    for cell in cells:
+        if cell.number is None and cell.row >= header:
+            raise InputError(
+                f"{name}, row {cell.row}, column {cell.column + 1} has a formula with no saved"
+                " value; open the workbook in a spreadsheet, and save it"
             )
+        if cell.row > header:
+            by_column[cell.column].append(cell)
+    return by_column
+
+
+def _with_numbers(
+    text: pl.Series, cells: list[NumberCell], rows: Sequence[int], from_1904: bool
+) -> tuple[pl.Series, pl.Series]:
+    """A column with the zeros that its formats show, and its `NUMBER_CELL`s."""
+    schema = {"row": pl.Int64, "column": pl.Int64, **NUMBER_CELL.to_schema()}
+    shown = pl.Series(
+        "shown", [c.code and padded(c.number or 0.0, c.code) for c in cells], pl.String
+    )
+    found = pl.DataFrame(list(zip(*cells, strict=True)), schema, orient="col").with_columns(shown)
+    found = pl.DataFrame({"row": rows, "text": text}, {"row": pl.Int64, "text": pl.String}).join(
+        found.unique("row", keep="last"), "row", "left", maintain_order="left"
+    )
+    if from_1904:
+        dated = pl.col("text").str.contains(r"^\d{4}-\d\d-\d\d")
+        found = found.with_columns(pl.col("number") + _DAYS_TO_1904 * dated)
+    numbers = found.select(list(NUMBER_CELL.to_schema())).to_struct()
+    return found["shown"].fill_null(text).alias(text.name), numbers
 
 
 def _check_extent(xml: bytes, book: Content) -> None:
@@ -99,12 +91,8 @@ def _check_extent(xml: bytes, book: Content) -> None:
         cells = text.to_series().str.extract_all(_FILLED_CELL).explode().drop_nulls()
         numbers = cells.str.extract(r"""\sr=["'][A-Za-z]+(\d+)""").cast(pl.Int64).top_k(1)
         letters = cells.str.extract(r"""\sr=["']([A-Za-z]+)""").unique()
-        rows, columns = max([rows, *numbers]), max([columns, *map(_column_number, letters)])
+        rows, columns = max([rows, *numbers]), max([columns, *map(column_number, letters)])
         limits.check_cells(rows, columns, len(book.data), book.name)
-
-
-def _column_number(letters: str) -> int:
-    return sum((ord(c) - 64) * 26**place for place, c in enumerate(letters.upper()[:-5:-1]))
 
 
 def _chosen(book: Any, wanted: str | None, name: str, notes: list[str]) -> Any:
@@ -132,13 +120,17 @@ def _chosen(book: Any, wanted: str | None, name: str, notes: list[str]) -> Any:
     return tables[0]
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, filled: list[int]) -> Iterator[Row]:
+    """`filled` receives the number of each row that is not blank."""
     if sheet.height:
         for number, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
-            yield Row(number, [cell if type(cell) is str else _text(cell) for cell in cells])
+            row = Row(number, [cell if type(cell) is str else cell_text(cell) for cell in cells])
+            if not row.blank:
+                filled.append(number)
+                yield row
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     match cell:
         case bool():
             return str(cell).upper()

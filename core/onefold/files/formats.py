@@ -8,9 +8,10 @@ from typing import IO, Any
 import polars as pl
 
 from onefold.files.compression import opened
-from onefold.files.excel import write_sheet
+from onefold.files.excel_writer import write_sheet
 from onefold.files.formulas import escaped
 from onefold.files.location import COMPRESSIONS, suffix_of
+from onefold.files.logical_types import basic
 from onefold.files.metadata import Metadata
 from onefold.files.objects import as_text
 from onefold.files.targets import zipped_name
@@ -28,13 +29,16 @@ def write_file(frame: pl.DataFrame, path: str, file: IO[bytes], metadata: Metada
         if suffix == ".parquet":
             frame.write_parquet(sink)
         elif suffix == ".xlsx":
-            write_sheet(flat(frame), file)
+            write_sheet(flat(frame), file, metadata)
         elif suffix == ".json":
             _for_json(frame).write_json(sink)
         elif suffix in (".jsonl", ".ndjson"):
             _for_json(frame).write_ndjson(sink)
         else:
-            _for_csv(frame).write_csv(sink, separator="\t" if suffix in (".tsv", ".tab") else ",")
+            frame, separator = _for_csv(frame), "\t" if suffix in (".tsv", ".tab") else ","
+            # Excel takes a file with no byte-order mark for one in the local code page.
+            marked = metadata.spreadsheet and not _is_ascii(frame)
+            frame.write_csv(sink, separator=separator, include_bom=marked)
 
 
 def _write_zipped(frame: pl.DataFrame, name: str, file: IO[bytes], metadata: Metadata) -> None:
@@ -71,12 +75,20 @@ def _for_csv(frame: pl.DataFrame) -> pl.DataFrame:
     return escaped(flat(frame))
 
 
+def _is_ascii(frame: pl.DataFrame) -> bool:
+    texts = (pl.Series(frame.columns), *frame.select(pl.col(pl.String)))
+    return not any((text.str.len_bytes() != text.str.len_chars()).any() for text in texts)
+
+
 def _for_json(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(_text(c) for c in frame if c.dtype in (pl.Binary, pl.Object))
+    return frame.with_columns(
+        _text(c) if c.dtype == pl.Object else basic(c, hexadecimal=True) for c in frame
+    )
 
 
 def flat(frame: pl.DataFrame, keep_bytes: bool = False) -> pl.DataFrame:
     """Text for what a cell cannot hold as it is. Lists and structs become JSON."""
+    frame = frame.with_columns(basic(c) for c in frame if isinstance(c.dtype, pl.BaseExtension))
     held = (pl.String, pl.Boolean, pl.Date, pl.Datetime, pl.Time, *[pl.Binary] * keep_bytes)
     return frame.with_columns(
         _text(c) for c in frame if not (c.dtype.is_numeric() or c.dtype in held)

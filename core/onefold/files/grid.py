@@ -13,16 +13,17 @@ from onefold.files.header import SAMPLED_ROWS, Row, find_header
 _BATCH_CELLS = 100_000
 
 
-def table_of(rows: Iterable[Row], name: str, unit: str, notes: list[str]) -> pl.DataFrame:
-    """Every row under the header that is not blank. `unit` is "line" or "row"."""
+def under_header(
+    rows: Iterable[Row], name: str, unit: str, notes: list[str]
+) -> tuple[pl.DataFrame, Row]:
+    """Every row under the header that is not blank, and the header. `unit` is "line" or "row"."""
     filled = (row for row in rows if not row.blank)
     if not (sample := sampled(filled, name)):
         raise InputError(f"{name} is empty")
     place = find_header(sample, name, unit, notes)
     header = sample[place]
     body = _even(chain(sample[place + 1 :], filled), header, f"{name}, {unit}")
-    frame = _frame(body, len(header.cells), name)
-    return named(frame, header.cells, name, notes)
+    return _frame(body, len(header.cells), name), header
 
 
 def sampled(rows: Iterable[Row], name: str) -> list[Row]:
@@ -39,8 +40,14 @@ def named(
     """Name the columns, and leave out those that have neither a name nor a value."""
     given = [(cell or "").strip() for cell in header]
     frame = renamed(frame, given, name, [])
-    kept = [i for i, cell in enumerate(given) if cell or frame.to_series(i).count()]
+    kept = kept_columns(frame, header)
     return renamed(frame[:, kept], [given[i] for i in kept], name, notes)
+
+
+def kept_columns(frame: pl.DataFrame, header: Sequence[str | None]) -> list[int]:
+    return [
+        i for i, cell in enumerate(header) if (cell or "").strip() or frame.to_series(i).count()
+    ]
 
 
 def renamed(frame: pl.DataFrame, given: Sequence[str], name: str, notes: list[str]) -> pl.DataFrame:

@@ -1,8 +1,10 @@
 """Ids as a second file writes them, and the rows that they name."""
 
+import numpy as np
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files.formulas import without_escapes
 from onefold.files.table import Table
 from onefold.toolkit.arrays import Ints
 
@@ -24,4 +26,7 @@ def rows_of(ids: pl.Series, table: Table) -> Ints:
     rows = rows.filter(pl.col("id").is_in(ids.drop_nulls().implode()))
     rows = rows.sort("exact", descending=True, maintain_order=True).unique("id", keep="first")
     found = ids.alias("id").to_frame().join(rows, "id", "left", maintain_order="left")
-    return found["row"].cast(pl.Int32).fill_null(-1).to_numpy()
+    numbers = found["row"].cast(pl.Int32).fill_null(-1).to_numpy()
+    # An id may have come out of a CSV result by way of a spreadsheet or a data frame.
+    bare = without_escapes(ids)
+    return numbers if bare.equals(ids) else np.where(numbers < 0, rows_of(bare, table), numbers)

@@ -8,12 +8,12 @@ import polars as pl
 
 from onefold.files import limits
 from onefold.files.content import Content
-from onefold.files.frames import from_memory
+from onefold.files.frames import from_arrow, with_pandas_index
 
 _BATCH, _BATCHES_JOINED = 1000, 50
 
 
-def read_parquet(content: Content, notes: list[str]) -> pl.DataFrame:
+def read_parquet(content: Content) -> pl.DataFrame:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -27,8 +27,8 @@ def read_parquet(content: Content, notes: list[str]) -> pl.DataFrame:
     while (some := list(islice(batches, _BATCHES_JOINED))) or not frames:
         table = pa.Table.from_batches(some, file.schema_arrow).combine_chunks()
         table.validate(full=True)
-        frames.append(from_memory(table, name, notes))
-    return pl.concat(frames)
+        frames.append(from_arrow(table))
+    return with_pandas_index(pl.concat(frames), file.schema_arrow)
 
 
 def _batches(file: Any, content: Content) -> Iterator[Any]:

@@ -16,6 +16,7 @@ from onefold.files.frames import from_memory
 from onefold.files.grid import renamed
 from onefold.files.json_values import json_values
 from onefold.files.location import Location
+from onefold.files.metadata import NO_METADATA, Metadata
 from onefold.files.objects import frame_of, records_in
 from onefold.files.parquet import read_parquet
 from onefold.files.sql import database_for
@@ -36,35 +37,41 @@ def read_table(
     `source` is a path, a URL, a `Content` or a table in memory, and `name` is what errors call
     it. `notes` receives a line for each thing that the user should know about how it was read.
     """
-    name, notes = name_of(name), [] if notes is None else notes
+    return read_with_metadata(source, name, rows_needed, [] if notes is None else notes)[0]
+
+
+def read_with_metadata(
+    source: Any, name: str, rows_needed: bool, notes: list[str]
+) -> tuple[pl.DataFrame, Metadata]:
+    name = name_of(name)
     with reported(InputError, f"cannot read {name}"):
-        frame = _read(source, name, notes)
+        frame, metadata = _read(source, name, notes)
         _check_limits(frame, name)
         frame = renamed(frame, frame.columns, name, notes)
     if rows_needed and frame.is_empty():
         raise InputError(f"{name} has no rows")
-    return frame
+    return frame, metadata
 
 
-def _read(source: Any, name: str, notes: list[str]) -> pl.DataFrame:
+def _read(source: Any, name: str, notes: list[str]) -> tuple[pl.DataFrame, Metadata]:
     if isinstance(source, Content):
         return _parse(source, None, notes)
     if not isinstance(source, str | os.PathLike):
-        return source if isinstance(source, pl.DataFrame) else from_memory(source, name, notes)
+        return from_memory(source, name, notes), NO_METADATA
     location = Location.parse(os.fspath(source))
     if location.is_database:
-        return database_for(location).read(location, name, notes)
+        return database_for(location).read(location, name, notes), NO_METADATA
     return _parse(read_content(source, name), location.part, notes)
 
 
-def _parse(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFrame:
+def _parse(content: Content, sheet: str | None, notes: list[str]) -> tuple[pl.DataFrame, Metadata]:
     """What the data starts with counts for more than what the file is called."""
     data, name = content.data, content.name
     for start, what in _NOT_TABLES.items():
         if re.match(start, data[:100]):
             raise InputError(f"{name} is not a table: it is {what}")
     if data.startswith(b"PAR1\x15") or (data and content.suffix == ".parquet"):
-        return read_parquet(content, notes)
+        return read_parquet(content), NO_METADATA
     if data.startswith(b"\xd0\xcf\x11\xe0") or (content.is_archive and b"xl/workbook.xml" in data):
         return read_sheet(content, sheet, notes)
     if content.is_archive:
@@ -73,7 +80,7 @@ def _parse(content: Content, sheet: str | None, notes: list[str]) -> pl.DataFram
         if limits.row_limit() is not None:
             # Lines that start an object are counted far sooner than they are parsed.
             limits.check_rows(data.count(b"\n{") - 1, name)
-        return frame_of(records_in(json_values(content), name), len(data), name, notes)
+        return frame_of(records_in(json_values(content), name), len(data), name, notes), NO_METADATA
     return read_delimited(content, notes)
 
 
@@ -87,7 +94,7 @@ def _only_member(archive: Content) -> Content:
     only = next(members, None)
     if only is None or only.is_archive or next(members, None) is not None:
         raise InputError(f"{archive.name} is neither an .xlsx workbook nor an archive of one table")
-    return Content(archive.name, only.data, only.suffix)
+    return Content(archive.name, only.data, only.suffix, only.encoding)
 
 
 def _check_limits(frame: pl.DataFrame, name: str) -> None:

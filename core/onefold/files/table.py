@@ -12,8 +12,9 @@ from onefold.files import limits
 from onefold.files.columns import distinct, plain
 from onefold.files.content import name_of
 from onefold.files.formats import flat
+from onefold.files.frames import UNNAMED_INDEX
 from onefold.files.metadata import NO_METADATA, Metadata
-from onefold.files.read import read_table
+from onefold.files.read import read_with_metadata
 from onefold.plugin.state import Stored
 
 
@@ -78,14 +79,16 @@ class Table(Stored):
 def load_table(source: Any, name: str, id_column: str | None) -> Table:
     """Read a table, and check that its ids tell its rows apart."""
     notes: list[str] = []
-    frame, name = read_table(source, name, notes=notes), name_of(name)
+    frame, metadata = read_with_metadata(source, name, True, notes)
+    name = name_of(name)
     found = find_column(id_column or "id", frame.columns)
     if id_column is not None and found is None:
         raise no_such_column(id_column, name, frame.columns)
     if found is not None:
         _check_ids(frame[found], name)
     unused = _earlier_results(frame.columns) | {found}
-    return Table(name, frame, found, tuple(c for c in frame.columns if c in unused), tuple(notes))
+    labelling = tuple(c for c in frame.columns if c in unused or UNNAMED_INDEX.fullmatch(c))
+    return Table(name, frame, found, labelling, tuple(notes), metadata=metadata)
 
 
 def load_together(sources: Sequence[Any], names: Sequence[str], id_column: str | None) -> Table:
@@ -109,7 +112,10 @@ def load_together(sources: Sequence[Any], names: Sequence[str], id_column: str |
     labelling = (*dict.fromkeys(c for table in tables for c in table.labelling), source.name)
     sizes = tuple(len(table.frame) for table in tables)
     frame = frame.with_columns(source)
-    return Table(name, frame, found, labelling, tuple(notes), sizes, source.name, qualified)
+    metadata = Metadata.stacked([table.metadata for table in tables], sizes)
+    return Table(
+        name, frame, found, labelling, tuple(notes), sizes, source.name, qualified, metadata
+    )
 
 
 def find_column(wanted: str, columns: Sequence[str]) -> str | None:
@@ -166,7 +172,8 @@ def _spelled_alike(tables: Sequence[Table]) -> list[Table]:
                 own.add(changes.setdefault(column, first))
         labelling = tuple(changes.get(column, column) for column in table.labelling)
         id_column = table.id_column and changes.get(table.id_column, table.id_column)
-        alike.append(Table(table.name, table.frame.rename(changes), id_column, labelling))
+        frame, metadata = table.frame.rename(changes), table.metadata.renamed(changes)
+        alike.append(Table(table.name, frame, id_column, labelling, metadata=metadata))
     return alike
 
 

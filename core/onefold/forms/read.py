@@ -1,6 +1,7 @@
 """Picks the reader for each file. A source that cannot be read becomes a note, not an error."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from onefold.errors import InputError
@@ -38,7 +39,7 @@ def read_input(path: str, name: str) -> Iterator[Found]:
     elif content.suffix in _KNOWN - _ARCHIVES - {""}:
         yield from _sources(content, name)
     elif content.data[:64].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[")):
-        yield from _sources(Content(content.name, content.data, ".jsonl"), name)
+        yield from _sources(replace(content, suffix=".jsonl"), name)
     elif content.suffix not in _ARCHIVES and b"<" in content.data[:1024]:
         yield from _sources(Content(content.name, content.data, ".html"), name)
     else:

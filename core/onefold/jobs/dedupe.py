@@ -141,8 +141,10 @@ class Dedupe(PairJob):
                 files["changes"] = partial(write_table, succession.changes)
         if self.spec.golden:
             rules = golden.rules_for(table, self.spec.rules)
-            merged = golden.golden(table, ids, done["group"][1], rules, done["normalise"])
-            files["golden"] = partial(write_table, merged)
+            merged, metadata = golden.golden(table, ids, done["group"][1], rules, done["normalise"])
+            # A cluster's id names the same entity again only if ids are handed on.
+            metadata = replace(metadata, key=("cluster_id",) if self.spec.previous else ())
+            files["golden"] = partial(write_table, merged, metadata=metadata)
 
         def explain(one_id: str, other_id: str) -> Explanation:
             one, other = table.row_of(one_id), table.row_of(other_id)

@@ -137,7 +137,7 @@ class Sources(Job):
             return ((given, source) for source in read_items(_items(self.attached[given]), given))
         if path:
             return read_within(given, path, path)
-        return read_input(given, Path(name_of(given)).name)
+        return read_input(self.source(given), Path(name_of(given)).name)
 
     def _read(self, done: Done, part: int) -> tuple[pl.DataFrame, Batch, int]:
         files = done["list"][0][part * SHARD : (part + 1) * SHARD]

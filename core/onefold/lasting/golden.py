@@ -1,5 +1,7 @@
 """One merged record for each entity, with the row that each of its values came from."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,17 +10,20 @@ import polars as pl
 
 from onefold.errors import InputError, SpecError
 from onefold.files.columns import distinct
+from onefold.files.metadata import Metadata
 from onefold.files.table import Table
+from onefold.lasting.moments import moments
 from onefold.plugin.fields import Field
-from onefold.plugin.registry import registry
-from onefold.records.encode import encode
 from onefold.records.profile import cells, columns_named
 from onefold.toolkit.arrays import Flags, Ints, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import fold
 
 _FORMS = "common, longest, newest:COLUMN, source or source:COLUMN=FIRST,SECOND"
-_TIME = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?\s*([ap]m)?"
+# Words of a header that tell one address of a row from another.
+_ADDRESS_KINDS = re.compile(
+    r"bill|ship|mail|deliver|invoice|work|office|business|employer|birth|born|origin|previous|former"
+)
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,13 @@ def rules_for(table: Table, asked: Mapping[str, str]) -> dict[str, Rule]:
 
 def golden(
     table: Table, ids: Ints, by_id: Ints, rules: Mapping[str, Rule], fields: Sequence[Field]
-) -> pl.DataFrame:
+) -> tuple[pl.DataFrame, Metadata]:
     """`ids` are the rows' clusters, `by_id` the rows in the order of their own ids, and `fields`
     the normalised evidence, by row.
 
     A filled cell beats an empty one. Then the rule decides, then how common the meaning is, then
-    how common the spelling is, and then how complete the row is.
+    how common the spelling is, and then how complete the row is. The parts of an address come
+    from rows that agree on it.
     """
     meanings = {field.name: field.codes for field in fields}
     completeness = sum((codes >= 0).astype(np.int32) for codes in meanings.values())
@@ -60,15 +66,40 @@ def golden(
         order[np.repeat(shared, sizes)], np.repeat(np.arange(shared.sum()), sizes[shared])
     )
     merits = {rule: _merit(rule, table)[rivals.rows] for rule in set(rules.values()) if rule.column}
-    values, origins = [], []
-    for name, rule in rules.items():
-        rows, column = order[starts], table.frame[name]
-        rows[shared] = rivals.winners(column, meanings.get(name), rule, merits.get(rule))
-        values.append(column[rows])
-        origins.append(table.ids[rows].set(values[-1].is_null(), None))
+    chosen = {name: order[starts].copy() for name in rules}
+    for group in _groups(rules, fields):
+        allowed, placed = np.ones(len(rivals.rows), bool), np.zeros(len(rivals.rows), bool)
+        for name in group:
+            rule, meaning = rules[name], meanings.get(name)
+            rows = rivals.winners(table.frame[name], meaning, rule, merits.get(rule), allowed)
+            chosen[name][shared] = rows
+            if meaning is not None and len(group) > 1:
+                # The first part found places the address. Later ones may be missing from a row.
+                own, won = meaning[rivals.rows], meaning[rows][rivals.entity]
+                allowed &= (own == won) | (won < 0) | (placed & (own < 0))
+                placed |= won >= 0
+    values = [table.frame[name][rows] for name, rows in chosen.items()]
+    origins = [table.ids[chosen[value.name]].set(value.is_null(), None) for value in values]
     names = distinct(["cluster_id", "rows", *rules, *(f"{name}_from" for name in rules)])
     columns = (pl.Series(ids[order[starts]]), pl.Series(sizes), *values, *origins)
-    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+    metadata = table.metadata.gathered(dict(zip(names[2:], chosen.items(), strict=False)))
+    return pl.DataFrame(dict(zip(names, columns, strict=True))), metadata
+
+
+def _groups(rules: Mapping[str, Rule], fields: Sequence[Field]) -> list[list[str]]:
+    """The columns of each address, and each other column alone.
+
+    A part with a rule of its own leads its address, or else the most particular part does.
+    """
+    # A phone belongs to a home too, but is personal, and moves with its owner.
+    parts = [f for f in fields if f.type.role in ("home", "area") and not f.type.personal]
+    parts = [part for part in parts if part.name in rules]
+    parts.sort(key=lambda part: (rules[part.name].name == "common", part.type.chance, part.name))
+    addresses = defaultdict(list)
+    for part in parts:
+        addresses[tuple(_ADDRESS_KINDS.findall(part.name.lower()))].append(part.name)
+    placed = {part.name for part in parts}
+    return [*addresses.values(), *([name] for name in rules if name not in placed)]
 
 
 @dataclass(frozen=True)
@@ -79,7 +110,12 @@ class _Rivals:
     entity: Ints
 
     def winners(
-        self, column: pl.Series, meaning: Ints | None, rule: Rule, merit: Ints | None
+        self,
+        column: pl.Series,
+        meaning: Ints | None,
+        rule: Rule,
+        merit: Ints | None,
+        allowed: Flags,
     ) -> Ints:
         column = column[self.rows]
         text = _text(column)
@@ -90,17 +126,17 @@ class _Rivals:
         if rule.name == "longest" and text is not None:
             merit = text.str.strip_chars().str.len_chars().fill_null(0).to_numpy()
         tests += [] if merit is None else [merit]
-        tests += [self._votes(meaning), spelling >= 0, self._votes(spelling)]
-        left = np.ones(len(self.rows), bool)
+        tests += [self._votes(meaning, allowed), spelling >= 0, self._votes(spelling, allowed)]
+        left = allowed
         starts = np.flatnonzero(run_starts(self.entity))
         for test in tests if len(starts) else ():
             score = np.where(left, test.astype(np.int64), -1)
             left = score == np.maximum.reduceat(score, starts)[self.entity]
         return self.rows[left][run_starts(self.entity[left])]
 
-    def _votes(self, codes: Ints) -> Ints:
-        """How many rows of its entity share each row's code."""
-        keys = self.entity.astype(np.int64) << 32 | codes + 1
+    def _votes(self, codes: Ints, allowed: Flags) -> Ints:
+        """How many allowed rows of its entity share each row's code."""
+        keys = self.entity.astype(np.int64) << 32 | np.where(allowed, codes + 1, 0)
         _, key, counts = np.unique(keys, return_inverse=True, return_counts=True)
         return counts[key]
 
@@ -141,7 +177,7 @@ def _merit(rule: Rule, table: Table) -> Ints:
     """Higher for the rows that the rule prefers, and 0 where their date or source is unknown."""
     column = table.frame[rule.column]
     if rule.name == "newest":
-        return _moments(column).rank("dense").fill_null(0).to_numpy()
+        return moments(column).rank("dense").fill_null(0).to_numpy()
     sources, merit = (
         cells(table.frame, [rule.column]).str.strip_chars().str.to_lowercase(),
         np.zeros(len(column), int),
@@ -149,20 +185,3 @@ def _merit(rule: Rule, table: Table) -> Ints:
     for rank, source in enumerate(reversed(rule.order), 1):
         merit[(sources == source.strip().lower()).fill_null(False).to_numpy()] = rank
     return merit
-
-
-def _moments(column: pl.Series) -> pl.Series:
-    """Anything that sorts as the dates and times do. Plain numbers sort as they are."""
-    if column.dtype.is_temporal():
-        return column
-    text = fold(cells(column.to_frame(), [column.name]))
-    if (numbers := text.cast(pl.Float64, strict=False)).count() == text.count():
-        return numbers
-    dates = encode("", registry().find("field_type", "date").load()(), [text])
-    day = np.append(dates.values.cast(pl.Float64).to_numpy(), np.nan)[dates.codes]
-    *parts, half = text.str.extract_groups(_TIME).struct.unnest()
-    hour, minute, second = (part.cast(pl.Float64, strict=False).fill_null(0) for part in parts)
-    hour = hour.zip_with(
-        half.is_null(), hour % 12 + 12 * (half == "pm").fill_null(False).cast(pl.Float64)
-    )
-    return (pl.Series(day) * 100_000 + hour * 3600 + minute * 60 + second).fill_nan(None)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from onefold.errors import SpecError
+from onefold.files.content import EncodedPath
 from onefold.files.table import find_column
 from onefold.jobs.dedupe import Dedupe
 from onefold.kinds import KINDS
@@ -67,8 +68,9 @@ class Finder:
         """
         source = result.frame if isinstance(result, Result) else result
         name = str(source) if isinstance(source, str | os.PathLike) else "the result"
-        finished = read_previous(source, name)
         spec, attached = spec_for("dedupe", [name], settings)
+        path = isinstance(source, str | os.PathLike)
+        finished = read_previous(EncodedPath(name, spec.encoding) if path else source, name)
         KINDS["dedupe"].check(spec)
         job = _Learning(spec, {**attached, name: _named_rows(finished, spec.id)})
         done = run_steps(job, progress)

@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from onefold.errors import SpecError
+from onefold.files.content import EncodedPath
 from onefold.kinds import KINDS
 from onefold.pipeline.model import with_saved_stages
 from onefold.pipeline.plan import plan_for
@@ -44,7 +45,7 @@ class Job(ABC):
 
     def source(self, path: str) -> Any:
         """The data attached under a path of the spec, or else the path itself."""
-        return self.attached.get(path, path)
+        return self.attached.get(path, EncodedPath(path, self.spec.encoding))
 
     @abstractmethod
     def given(self) -> set[str]:

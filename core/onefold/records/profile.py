@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 
 from onefold.errors import InputError, PluginError
+from onefold.files.formats import flat
+from onefold.files.logical_types import basic
 from onefold.files.table import Table, find_column, no_such_column
 from onefold.plugin.fields import Column, FieldType
 from onefold.plugin.registry import registry
@@ -104,7 +106,10 @@ def _counts_rows(column: pl.Series) -> bool:
 
 
 def _text(column: pl.Series) -> pl.Series:
+    column = basic(column)
     try:
+        if isinstance(column.dtype, pl.Map):
+            column = flat(column.to_frame()).to_series()
         if isinstance(column.dtype, pl.List):
             return column.cast(pl.List(pl.String)).list.join(", ")
         if isinstance(column.dtype, pl.Struct):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from onefold import InputError
 from onefold.files import content, delimited
 from onefold.files.content import Content
-from onefold.files.formulas import escaped
+from onefold.files.formulas import escaped, unescaped
 from onefold.files.read import read_table
 from tests.core.files.saved import TABLE_FORMS, csv_text, damaged, json_lines
 from tests.core.files.test_read import ROWS
@@ -96,9 +96,10 @@ def test_damaged_files(form, tmp_path, capfd):
 
 
 @seeded
-@given(st.text("=+-@ \t1A(!|.", min_size=1, max_size=6))
+@given(st.text("=+-@ \t1A(!|.'", min_size=1, max_size=6))
 def test_no_cell_that_could_call_out_is_left_bare(cell):
     written = escaped(pl.DataFrame({"a": [cell]})).item()
     assert written in (cell, f"'{cell}")
+    assert unescaped(pl.DataFrame({"a": [written]})).item() == cell
     if cell.lstrip().startswith(tuple("=+-@")) and any(mark in cell for mark in ("A(", "!", "|")):
         assert written != cell

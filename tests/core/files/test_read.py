@@ -3,6 +3,8 @@ import io
 import json
 import subprocess
 import sys
+import uuid
+from decimal import Decimal
 
 import pandas as pd
 import polars as pl
@@ -10,10 +12,12 @@ import pyarrow as pa
 import pytest
 from polars.testing import assert_frame_equal
 
+import onefold
 from onefold import InputError
 from onefold.files.content import Content
 from onefold.files.read import read_table
-from tests.core.files.saved import TABLE_FORMS, csv_text, save_table, workbook, zipped
+from onefold.files.table import load_table
+from tests.core.files.saved import TABLE_FORMS, csv_text, parquet, save_table, workbook, zipped
 
 ROWS = [
     ["id", "name", "street", "price", "note"],
@@ -102,7 +106,7 @@ def test_what_is_left_out_or_renamed_is_noted():
         ("", "is empty"),
         (" \n\n", "is empty"),
         ("a,b\n", "has no rows"),
-        (b"a,b\n1,\x81\x8d\xff\n", "not text in UTF-8"),
+        (b"a,b\n1,\x81\x8d\xff\n", "line 2 could say"),
         (b"%PDF-1.7", "PDF"),
         ("<html><table></table></html>", "HTML"),
         (zipped({"a.csv": "a\n1", "b.csv": "b\n2"}), "archive of one table"),
@@ -196,6 +200,41 @@ COLUMNS = {"id": [1, 2], "name": ["Ann", None], "born": [dt.date(2000, 1, 2), No
 )
 def test_tables_in_memory(source):
     assert read_table(source, "t").to_dict(as_series=False) == COLUMNS
+
+
+@pytest.mark.parametrize("index", [pd.RangeIndex(10, 16, 2, name="id"), pd.Index([7, 3, 5])])
+def test_parquet_has_the_index_that_its_pandas_frame_had(index):
+    frame = pd.DataFrame({"a": list("xyz")}, index)
+    for source in (Content("t", frame.to_parquet()), pa.Table.from_pandas(frame)):
+        assert read_table(source, "t").equals(read_table(frame, "t"))
+
+
+def test_an_unnamed_index_of_text_is_kept_and_is_no_evidence():
+    table = load_table(Content("t", pd.DataFrame({"a": [1]}, ["k"]).to_parquet()), "t", None)
+    assert (table.frame.row(0), table.labelling) == ((1, "k"), ("__index_level_0__",))
+
+
+def test_rare_types_are_compared_and_written(tmp_path):
+    key, hour = uuid.UUID(int=2**127), dt.timedelta(hours=1)
+    columns = {
+        "id": pa.array([key.bytes], pa.uuid()),
+        "span": [hour],
+        "spans": [[{"of": hour}, None]],
+        "json": pa.array(["[1]"], pa.json_()),
+        "month": pa.array(pd.period_range("2020-01", periods=1, freq="M").array),
+        "wide": pa.array([Decimal("1.5")], pa.decimal256(50, 1)),
+        "map": pa.array([[("k", 1)]], pa.map_(pa.string(), pa.int8())),
+        "keys": [[b"\xff"]],
+        "shape": pa.ExtensionArray.from_storage(
+            pa.opaque(pa.binary(), "s", "v"), pa.array([b"\1"])
+        ),
+    }
+    result = onefold.dedupe(Content("t", parquet(pa.table(columns))), ignore=["keys", "shape"])
+    for suffix in ("json", "csv", "xlsx", "sqlite", "parquet"):
+        result.write(tmp_path / f"t.{suffix}")
+    assert list(json.loads((tmp_path / "t.json").read_text())[0].values())[:-2] == [
+        *(str(key), "PT1H", [{"of": "PT1H"}, None], "[1]", "2020-01", "1.5", {"k": 1}, ["ff"], "01")
+    ]
 
 
 def test_untidy_pandas():

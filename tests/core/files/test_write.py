@@ -18,8 +18,9 @@ from onefold.files.read import read_table
 from onefold.files.write import check_output, replacing, write_table
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-A1", "@SUM(1)", "-2+3", "\t=1", " =A1", "＝A1", "+1 x\n=A1"]
+FORMULAS += ["-Nk1x", "'=1", "''-a b"]
 HARMLESS = ["-5", "-1.5e-3", "-1,234.50", "-$5", "+3%", "+44 (0)20 7946-0958", "+1 555 0100 x12"]
-HARMLESS += ["@ann_lee", "@bo@example.social", "-", "--", "a=b", "'quoted", " spaced", "007"]
+HARMLESS += ["@ann_lee", "@bo@example.social", "-", "--", "a=b", "'quoted", "'-5", " spaced", "007"]
 TEXTS = pl.DataFrame({"=name": FORMULAS + HARMLESS})
 PLAIN = pl.DataFrame({"id": ["007", "8"], "a": ['é,\t"x"\ny', None]})
 TYPED = pl.DataFrame(
@@ -69,6 +70,7 @@ def test_csv_escapes_formulas_and_nothing_else(tmp_path, capfdbinary):
         found = [cell for (cell,) in csv.reader(file)]
     assert found == ["'=name", *(f"'{cell}" for cell in FORMULAS), *HARMLESS]
     assert TEXTS["=name"].to_list() == FORMULAS + HARMLESS
+    assert read_table(path, "t").equals(TEXTS)
     write_table(TEXTS, "-")
     assert capfdbinary.readouterr().out == gzip.decompress(path.read_bytes())
 
@@ -76,7 +78,7 @@ def test_csv_escapes_formulas_and_nothing_else(tmp_path, capfdbinary):
 def test_csv_holds_other_types_as_text(tmp_path):
     row = read_table(written(TYPED, tmp_path / "t.csv"), "t").row(0)
     assert row[:4] == ("9223372036854775807", "-0.1", "1.50", "2024-01-31")
-    assert row[5:] == ("1:00:00", "ff", '["a","b"]', '{"zip":7}', "'=k", None)
+    assert row[5:] == ("1:00:00", "ff", '["a","b"]', '{"zip":7}', "=k", None)
 
 
 def test_parquet_and_json_stay_exact(tmp_path):

@@ -4,6 +4,7 @@ from click.testing import CliRunner
 
 import onefold
 from onefold.cli.main import main
+from onefold.lasting.moments import moments
 
 ROWS = """id,name,phone,city,system,updated
 a,Robert Lee,N/A,Leeds,web,3/1/2024 9:00 AM
@@ -78,6 +79,58 @@ def test_the_first_input_is_the_preferred_source(tmp_path):
         one.cast(other.schema), other, decisions=same, golden=path, rules={"*": "source"}
     )
     assert pl.read_parquet(path).rows() == [(1, 3, "Ann Wu", 7, ["x"], 1, 2, 1)]
+
+
+def golden_of(tmp_path, columns, **rules):
+    """The record of one entity that has all the rows."""
+    rows = len(next(iter(columns.values())))
+    same = {"left_id": [0] * rows, "right_id": list(range(rows)), "match": [1] * rows}
+    frame = pl.DataFrame({"id": range(rows), "name": "Ann Wu", **columns})
+    onefold.dedupe(frame, decisions=same, golden=(path := tmp_path / "g.parquet"), rules=rules)
+    return pl.read_parquet(path).row(0, named=True)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("2024-03-01T10:00:00+09:00", "2024-03-01T05:00:00Z"),
+        ("2024-03-01 01:00+0530", "2024-02-29 20:00:00.5-00"),
+        ("3/1/2024 9:00 a.m.", "3/1/2024 1:00 p.m."),
+        ("1 March 2024, 12:30 AM", "1 March 2024, 1 am"),
+        ("Fri, 1 Mar 2024 11:00:00 EST", "Fri, 1 Mar 2024 09:00:00 PST"),
+        ("Fri Mar 01 2024 10:00:00 GMT+0100", "Fri Mar 01 2024 09:30:00 GMT"),
+        ("2024-03-01 09:00 IST", "2024-03-01 10:00 IST"),
+        ("9:00 a.m.", "1:00 p.m."),
+    ],
+)
+def test_the_newest_is_by_the_moment(earlier, later):
+    first, second = moments(pl.Series([earlier, later]))
+    assert first < second
+
+
+def test_unknown_time_zones_are_not_guessed():
+    with pytest.raises(onefold.InputError, match="IST is not known"):
+        moments(pl.Series(["2024-03-01 09:00 IST", "2024-03-01 08:00 UTC"]))
+
+
+def test_an_address_stays_whole(tmp_path):
+    columns = {
+        "street": ["1 Mill Lane", "1 Mill Ln", "2 High Street", "3 Park Road", "4 Old Road"],
+        "town": ["Ely", None, "York", "York", "York"],
+        "postcode": [None, "CB7 4DL", "YO1 7HH", "YO1 7HH", "YO1 7HH"],
+        "county": [None, None, "Yorkshire", "Yorkshire", "Yorkshire"],
+        "work_town": [None, None, "Hull", None, None],
+        "seen": [1, 2, 3, 5, 4],
+    }
+    parts = ("town", "postcode", "county", "work_town")
+    assert [golden_of(tmp_path, columns)[part] for part in parts] == [
+        "Ely",
+        "CB7 4DL",
+        None,
+        "Hull",
+    ]
+    assert golden_of(tmp_path, columns, street="newest:seen")["town"] == "York"
+    assert golden_of(tmp_path, columns, town="newest:seen")["street_from"] in (2, 3, 4)
 
 
 def test_with_no_duplicates_each_row_is_its_own(tmp_path):
