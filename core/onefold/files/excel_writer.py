@@ -22,6 +22,13 @@ _DAY_MICROSECONDS = 86_400_000_000
 _NARROWEST, _WIDEST = 12, 40
 
 
+class _Exact(float):
+    """XlsxWriter formats a number to 16 digits, and a computed one may have 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).removesuffix(".0")
+
+
 def write_sheet(frame: pl.DataFrame, file: IO[bytes], metadata: Metadata) -> None:
     """Text is written as text, and so is a number or a time that Excel would round."""
     import tempfile
@@ -50,7 +57,9 @@ def write_sheet(frame: pl.DataFrame, file: IO[bytes], metadata: Metadata) -> Non
                 if code == BOOLEAN and number is not None:
                     sheet.write_boolean(row, place, bool(number))
                 elif number is not None:
-                    sheet.write_number(row, place, number, style(code or builtin or "General"))
+                    sheet.write_number(
+                        row, place, _Exact(number), style(code or builtin or "General")
+                    )
                 elif cell is not None:
                     # The text format keeps a cell text even after someone edits it.
                     _write_text(sheet, row, place, cell_text(cell), style("@"))

@@ -109,10 +109,10 @@ def test_a_formula_with_no_saved_value_is_refused():
 
 def test_typed_columns_keep_their_types_where_excel_can_hold_them(tmp_path):
     moment = dt.datetime(2024, 1, 31, 9, 30)
-    held = [True, Decimal("1.5"), moment, moment.time()]
+    held = [True, 0.1 + 0.2, Decimal("1.5"), moment, moment.time()]
     changed = [dt.date(1850, 1, 2), moment.replace(tzinfo=dt.UTC), moment.replace(microsecond=1)]
     values = [*held, moment.date(), *changed, Decimal("0.12345678901234567")]
     frame = pl.DataFrame([values], orient="row")
     write_table(frame, str(path := tmp_path / "t.xlsx"))
     found = [value for value, _ in cells(path, frame.columns)[0]]
-    assert found == [*held, dt.datetime(2024, 1, 31), *map(str, values[5:])]
+    assert found == [*held, dt.datetime(2024, 1, 31), *map(str, values[6:])]
