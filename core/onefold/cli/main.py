@@ -2,11 +2,13 @@
 
 import atexit
 import gc
+import sys
 from pkgutil import resolve_name
 from typing import Any
 
 import click
 
+from onefold.cli.killed import explain_if_killed
 from onefold.errors import OnefoldError
 from onefold.kinds import KINDS
 from onefold.plugin.hooks import Command
@@ -58,8 +60,11 @@ def main() -> None:
 
 
 def start() -> None:
-    """The installed command. Imports make many objects and no garbage, and searching them for
-    some, while starting and again at exit, would take a fifth of a small job's time."""
-    gc.set_threshold(200_000)
+    """The installed command."""
+    if sys.argv[1:2] and sys.argv[1] in (*KINDS, *_OWN):
+        # Imports make many objects and no garbage, and searching them for some would take a fifth
+        # of a small job's time. A command that runs for days, such as a server, must search.
+        gc.set_threshold(200_000)
+        explain_if_killed()
     atexit.register(gc.freeze)
     main()
