@@ -1,5 +1,6 @@
 """Real S3 and PostgreSQL servers on loopback, started once for the tests that ask for them."""
 
+import json
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
+import botocore.session
 import pytest
 
 from onefold.files.content import s3
@@ -48,6 +50,27 @@ def s3_bucket(tmp_path_factory):
             _once_ready(lambda: socket.create_connection(("127.0.0.1", port)).close())
             _once_ready(lambda: s3().mkdir("onefold"))
             yield "s3://onefold"
+
+
+@contextmanager
+def s3_user(prefix, *actions, listing=False):
+    """The AWS variables of a user who may do only those things, under one prefix of the bucket."""
+    bucket, allow = "arn:aws:s3:::onefold", {"Effect": "Allow"}
+    rights = [allow | {"Action": [f"s3:{a}" for a in actions], "Resource": f"{bucket}/{prefix}*"}]
+    if listing:
+        below = {"StringLike": {"s3:prefix": f"{prefix}*"}}
+        rights.append(allow | {"Action": "s3:ListBucket", "Resource": bucket, "Condition": below})
+    session = botocore.session.Session()
+    keys = session.create_client("sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]).assume_role(
+        RoleArn="arn:minio:iam:::role/unused",
+        RoleSessionName="team",
+        Policy=json.dumps({"Version": "2012-10-17", "Statement": rights}),
+    )["Credentials"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_ACCESS_KEY_ID", keys["AccessKeyId"])
+        patch.setenv("AWS_SECRET_ACCESS_KEY", keys["SecretAccessKey"])
+        patch.setenv("AWS_SESSION_TOKEN", keys["SessionToken"])
+        yield
 
 
 @pytest.fixture(scope="session")

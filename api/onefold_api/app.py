@@ -12,7 +12,7 @@ from onefold_api import jobs, service, uploads
 from onefold_api.dependencies import Jobs
 from onefold_api.guard import Guard, Problem, refusal
 from onefold_api.review import REVIEW_ROWS, assets, routes
-from onefold_api.review.shelf import Shelf
+from onefold_api.review.cache import ResultCache
 from onefold_workers import errors
 from onefold_workers.client import Client
 
@@ -25,11 +25,13 @@ _STATUS_CODES: dict[type[Exception], int] = {
 }
 
 
-def create_app(client: Jobs, token: str, max_upload: int, shelf: Shelf | None = None) -> FastAPI:
+def create_app(
+    client: Jobs, token: str, max_upload: int, results: ResultCache | None = None
+) -> FastAPI:
     """`max_upload` is in bytes."""
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="Onefold", version=version("onefold"), docs_url=None, redoc_url=None)
-    app.state.client, app.state.shelf = client, shelf or Shelf(client, REVIEW_ROWS)
+    app.state.client, app.state.results = client, results or ResultCache(client, REVIEW_ROWS)
     app.include_router(assets.router)
     guarded = [uploads.router, jobs.router, routes.router, service.router]
     if isinstance(client, Client):

@@ -1,15 +1,12 @@
-"""The folder of one `onefold serve`: its secrets, and a lock against a second one."""
+"""The folder of one `onefold serve` or `onefold review`, and its secrets."""
 
-import fcntl
 import secrets
 import shlex
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from onefold.errors import OutputError
 from onefold.files.failures import reported
-from onefold_workers.errors import ConflictError
 
 
 def make_home(home: Path) -> None:
@@ -17,20 +14,6 @@ def make_home(home: Path) -> None:
         if not home.exists():
             home.mkdir(mode=0o700, parents=True)
             (home / ".gitignore").write_text("*\n")
-
-
-@contextmanager
-def occupied(home: Path) -> Iterator[int]:
-    """Yields the lock's descriptor. A Redis that inherits it holds it for as long as it lives."""
-    make_home(home)
-    with reported(OutputError, f"cannot use {home}"):
-        lock = (home / "lock").open("w")
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise ConflictError(f"another service is using {home}; give another --home") from error
-        yield lock.fileno()
 
 
 def secret(file: Path) -> str:
@@ -47,4 +30,5 @@ def write_environment(file: Path, variables: Mapping[str, str]) -> None:
 
 def write_private(file: Path, text: str) -> None:
     file.touch(mode=0o600)
+    file.chmod(0o600)
     file.write_text(text)

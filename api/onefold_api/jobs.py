@@ -1,4 +1,4 @@
-"""Submits, shows, follows and cancels jobs, and hands out their files."""
+"""Submits, shows, follows, cancels and deletes jobs, and hands out their files."""
 
 from collections.abc import AsyncIterator, Iterator
 from pathlib import PurePosixPath
@@ -6,14 +6,16 @@ from typing import Annotated, BinaryIO
 from urllib.parse import quote
 
 import anyio
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse
 
+from onefold.errors import SpecError
 from onefold.spec import JobSpec
 from onefold_api.dependencies import Queue
-from onefold_workers.errors import UnavailableError
+from onefold_workers.client import Client
+from onefold_workers.errors import ConflictError, UnavailableError
 from onefold_workers.logs import log
 from onefold_workers.queue.status import JobStatus, State
 
@@ -53,9 +55,26 @@ def show(job: str, queue: Queue) -> JobStatus:
 
 
 @router.delete("/{job}")
-def cancel(job: str, queue: Queue) -> JobStatus:
-    """Cancel a job. One that is already over stays as it is."""
-    return queue.cancel(job)
+def cancel_or_erase(
+    job: str,
+    queue: Queue,
+    request: Request,
+    erase: Annotated[bool, Query(description="Delete the job, whatever its state.")] = False,
+) -> JobStatus:
+    """Cancel a job. With `erase`, delete it and the files and answers that no other job uses.
+
+    A cancellation that comes too late must not destroy the result, so it is refused.
+    """
+    if not erase:
+        if (status := queue.cancel(job)).state != "cancelled":
+            raise ConflictError(f"job {job} is {status.state} already; ?erase=true deletes it")
+        return status
+    if not isinstance(queue, Client):
+        raise SpecError("the jobs of `onefold review` are erased when it stops")
+    status = queue.delete(job)
+    request.app.state.results.close(job)
+    log("job deleted", job=job)
+    return status
 
 
 @router.get("/{job}/events", response_class=EventSourceResponse)

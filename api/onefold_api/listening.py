@@ -21,8 +21,10 @@ _SHORTEST_TOKEN = 16
 @contextmanager
 def until_stopped() -> Iterator[ExitStack]:
     """Ctrl-C, SIGTERM and a closed terminal all end the block, and unwind its stack."""
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:
+    # Windows has no SIGHUP, and under nohup it stays ignored.
+    for stop in signal.Signals:
+        hang_up = stop.name == "SIGHUP" and signal.getsignal(stop) != signal.SIG_IGN
+        if hang_up or stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         yield stack

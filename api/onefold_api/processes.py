@@ -70,6 +70,7 @@ class Program:
 def private_redis(folder: Path, port: int, password: str, **options: Any) -> Program:
     """A Redis on loopback that writes every change to disk within a second."""
     folder.mkdir(mode=0o700, exist_ok=True)
+    folder.chmod(0o700)
     settings = {
         "bind": "127.0.0.1",
         "port": port,
@@ -81,9 +82,7 @@ def private_redis(folder: Path, port: int, password: str, **options: Any) -> Pro
         "logfile": "redis.log",
     }
     write_private(folder / "redis.conf", "".join(f"{k} {v}\n" for k, v in settings.items()))
-    return Program(
-        "Redis", [_redis_program(), "./redis.conf"], {SIGTERM: 60}, cwd=folder, **options
-    )
+    return Program("Redis", [redis_program(), "./redis.conf"], {SIGTERM: 60}, cwd=folder, **options)
 
 
 def worker(arguments: Sequence[str], variables: Mapping[str, str]) -> Program:
@@ -98,7 +97,7 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def _redis_program() -> str:
+def redis_program() -> str:
     # The Makefile puts a Redis from conda-forge in the environment's tools folder.
     folders = os.pathsep.join([*os.get_exec_path(), str(Path(sys.prefix, "tools", "bin"))])
     for name in ("redis-server", "valkey-server"):

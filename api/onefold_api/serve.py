@@ -1,20 +1,23 @@
 """Starts Redis, the workers and the API in that order, and stops them in the opposite one."""
 
+import fcntl
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
 from redis import RedisError
 
+from onefold.errors import OutputError
+from onefold.files.failures import reported
 from onefold_api import home, listening, processes
 from onefold_api.app import create_app
-from onefold_api.review.shelf import Shelf
+from onefold_api.review.cache import ResultCache
 from onefold_workers.client import Client
-from onefold_workers.errors import UnavailableError
+from onefold_workers.errors import ConflictError, UnavailableError
 from onefold_workers.logs import log_as_json
 from onefold_workers.queue.connection import reaching
 from onefold_workers.settings import MEGABYTE
@@ -53,14 +56,14 @@ class _Service:
 
     def start(self) -> None:
         settings, variables = self._settings, self._variables
-        lock = self._stack.enter_context(home.occupied(settings.home))
+        lock = self._stack.enter_context(_occupied(settings.home))
         token = listening.chosen_token(lambda: home.secret(settings.home / "token"))
         listener = self._stack.enter_context(listening.listen(settings.host, settings.port))
         client = self._connect(lock)
         if settings.workers != 0:
             self._start_worker(client)
-        shelf = Shelf(client, settings.review_rows)
-        app = create_app(client, token, int(settings.max_upload * MEGABYTE), shelf)
+        results = ResultCache(client, settings.review_rows)
+        app = create_app(client, token, int(settings.max_upload * MEGABYTE), results)
         self._stack.enter_context(listening.serving(app, listener))
         url, file = listening.url_of(settings.host, listener), settings.home / "env"
         home.write_environment(file, variables | {"ONEFOLD_URL": url, "ONEFOLD_TOKEN": token})
@@ -108,3 +111,19 @@ class _Service:
                     return
             time.sleep(0.05)
         raise UnavailableError(f"{program.name} did not start; {advice}")
+
+
+@contextmanager
+def _occupied(folder: Path) -> Iterator[int]:
+    """Yields the lock's descriptor. A Redis that inherits it holds it for as long as it lives."""
+    home.make_home(folder)
+    with reported(OutputError, f"cannot use {folder}"):
+        lock = (folder / "lock").open("w")
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise ConflictError(
+                f"another service is using {folder}; give another --home"
+            ) from error
+        yield lock.fileno()

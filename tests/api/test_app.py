@@ -95,6 +95,15 @@ def test_events_follow_a_job_to_its_end_and_metrics_count_it(http):
     assert values["onefold_jobs_total", "cancelled"] == values["onefold_backlog",] == 1
 
 
+def test_a_late_cancellation_erases_nothing(http, empty):
+    job = http.post("/jobs", json=SPEC).json()["id"]
+    empty.client.ledger.fail(job, "it is over")
+    late = http.delete(f"/jobs/{job}")
+    assert (late.status_code, "?erase=true" in late.text) == (409, True)
+    assert http.delete(f"/jobs/{job}?erase=true").json()["state"] == "failed"
+    assert http.get(f"/jobs/{job}").status_code == 404
+
+
 def test_an_outage_is_a_503(tmp_path):
     http = browser(Client(f"redis://127.0.0.1:{free_port()}", tmp_path))
     assert http.get("/health").json() == {"detail": "cannot use the queue"}

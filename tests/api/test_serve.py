@@ -45,6 +45,7 @@ def running(process):
 
 def test_a_job_survives_a_restart_and_everything_stops(tmp_path, small, empty):
     home, environment = tmp_path / "home", empty.environment(probe=False)
+    home.mkdir(mode=0o755)
     with serving(home, 0, environment) as (server, http, first):
         key = http.put("/uploads/people.csv", content=small.read_bytes()).json()["key"]
         job = http.post("/jobs", json={"job": "dedupe", "inputs": [key]}).headers["Location"]
@@ -54,7 +55,8 @@ def test_a_job_survives_a_restart_and_everything_stops(tmp_path, small, empty):
         assert [c.laddr.ip for c in sockets if c.status == psutil.CONN_LISTEN] == ["127.0.0.1"] * 2
         with pytest.raises(redis.AuthenticationError):
             redis.Redis.from_url(first["ONEFOLD_QUEUE"]).ping()
-        assert stat.S_IMODE((home / "env").stat().st_mode) == 0o600
+        private = [*home.glob("[ert]*"), *home.glob("store/uploads/**/*"), home / "store"]
+        assert {stat.S_IMODE(path.stat().st_mode) for path in private} == {0o600, 0o700}
         command = [ONEFOLD, "serve", "--port=0", f"--home={home}"]
         rival = subprocess.run(command, capture_output=True, timeout=60)
         assert b"another service is using" in rival.stderr

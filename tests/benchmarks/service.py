@@ -136,7 +136,9 @@ def faults(folder, table, jobs=500):
         onefold.dedupe(path, output=path.with_suffix(".right.csv"))
     with Cluster(folder, f"--split-above={tables[-2].stat().st_size / 1e6}") as cluster:
         kinds = [dedupe(cluster, path) for path in tables]
-        events, dealt = run_through_faults(cluster, kinds * (jobs // 10), lease, more_kills=2)
+        events, dealt = run_through_faults(
+            cluster, kinds * (jobs // 10), lease, outage=120, more_kills=2
+        )
         right = sum(
             cluster.result(event["job"]) == tables[n % 10].with_suffix(".right.csv").read_bytes()
             for n, some in events.items()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -15,9 +16,14 @@ from redis import RedisError
 
 from onefold_api.processes import free_port, private_redis
 from onefold_workers import Client
-from onefold_workers.queue import keys
+from onefold_workers.queue import fleet, keys
+from onefold_workers.settings import WorkerSettings
+from onefold_workers.worker.catalogue import installed
+from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.shift import Shift
 
 ONEFOLD = str(Path(sys.executable).with_name("onefold"))
+_profile = cache(installed)
 
 
 def until(condition, seconds=120):
@@ -85,26 +91,29 @@ class Worker:
 
 
 class Cluster:
-    """`options` go to every worker."""
+    """`options` go to every worker. With a `url`, it starts no Redis of its own."""
 
-    def __init__(self, folder, *options, store=None):
+    def __init__(self, folder, *options, store=None, url=None):
         self.folder, self._options = Path(folder), options
+        self.folder.mkdir(exist_ok=True)
         self.store = store or str(self.folder / "store")
         port = free_port()
-        self.url = f"redis://:secret@127.0.0.1:{port}/0"
-        self.redis = private_redis(self.folder / "redis", port, "secret")
+        self.url = url or f"redis://:secret@127.0.0.1:{port}/0"
+        self.redis = None if url else private_redis(self.folder / "redis", port, "secret")
         self.client = Client(self.url, self.store, patience=60)
         self.workers = []
 
     def __enter__(self):
-        self.redis.start()
+        if self.redis:
+            self.redis.start()
         self.client.redis.ping()
         return self
 
     def __exit__(self, *_):
         for worker in self.workers:
             worker.kill()
-        self.redis.stop()
+        if self.redis:
+            self.redis.stop()
 
     def environment(self, probe=True):
         """The variables of a process that has the probe plugin installed, or that lacks it."""
@@ -123,7 +132,7 @@ class Cluster:
         """Start a worker of one process with one thread, unless the options say otherwise."""
         command = [ONEFOLD, "worker", "--queue", self.url, "--store", self.store, "-c1"]
         log = self.folder / f"worker-{len(self.workers)}.log"
-        command += ["--threads=1", *self._options, *options]
+        command += ["--threads=1", "--plugin-wait=600", *self._options, *options]
         self.workers.append(Worker(command, self.environment(probe), log))
         return self.workers[-1]
 
@@ -147,6 +156,24 @@ class Cluster:
 
     def run(self, spec):
         return self.wait(self.client.submit(spec))
+
+    def context(self, **settings):
+        """What a worker's process has, to do its work in this one."""
+        settings = WorkerSettings(self.url, self.store, **settings)
+        profile = _profile()
+        worker = fleet.Worker(id="here", host="here", profile=profile.name, slots=1, threads=1)
+        return Desk(settings, worker, profile, self.folder / "scratch")
+
+    def run_here(self, spec, **settings):
+        """Submit a job, and give it one turn in this process."""
+        job = self.client.submit(spec)
+        Shift(self.context(**settings), job).work()
+        return self.client.status(job)
+
+    def stored(self, *areas):
+        """The keys of the service's own files."""
+        areas = areas or ("answers", "results", "uploads", "work")
+        return [key for area in areas for key in self.client.store.keys(area)]
 
     def result(self, job):
         with self.client.store.open(self.client.file_key(job)) as stream:

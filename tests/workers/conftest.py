@@ -24,10 +24,10 @@ def _unstaffed(tmp_path_factory):
 
 
 @pytest.fixture
-def empty(_unstaffed):
-    """An empty queue with no workers."""
+def empty(_unstaffed, tmp_path):
+    """An empty queue and store, with no workers."""
     _unstaffed.client.redis.flushall()
-    return _unstaffed
+    return Cluster(tmp_path / "cluster", url=_unstaffed.url)
 
 
 @pytest.fixture(scope="session")

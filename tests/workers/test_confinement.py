@@ -68,6 +68,7 @@ def test_a_link_does_not_lead_out_of_the_store(tmp_path):
     (tmp_path / "private.csv").write_text("id\n1\n")
     (tmp_path / "store/forms/link.csv").symlink_to(tmp_path / "private.csv")
     (tmp_path / "store/up").symlink_to(tmp_path)
+    (store := open_store(str(tmp_path / "store"))).create()
     for key in ("forms/link.csv", "forms", "up/private.csv", "up"):
         with pytest.raises(SpecError, match="leads out of the store"):
-            open_store(str(tmp_path / "store")).local(key)
+            store.local(key)

@@ -10,7 +10,7 @@ def test_every_job_has_one_right_result_whatever_dies(tmp_path, small, large):
     with Cluster(tmp_path, f"--lease={LEASE}", "--split-above=0.02") as cluster:
         sources = [cluster.client.upload(path) for path in (small, small, large)]
         specs = [probe_job(sources[n % 3], seconds=0.05) for n in range(48)]
-        events, _ = run_through_faults(cluster, specs, LEASE)
+        events, _ = run_through_faults(cluster, specs, LEASE, outage=LEASE)
         local = [
             cluster.onefold("dedupe", "--method=probe", p, queued=False) for p in (small, large)
         ]

@@ -55,3 +55,17 @@ def test_an_entry_that_a_dead_worker_had_read_makes_one_job(empty, intake):
     intake.poll()
     assert [status.id for status in empty.client.jobs()] == [job]
     assert redis.xlen(keys.INTAKE) == redis.xpending(keys.INTAKE, "onefold")["pending"] == 0
+
+
+def test_entries_wait_in_the_stream_while_the_queue_is_full(empty, intake):
+    client = empty.client
+    client.ledger.set_limits(max_jobs=1)
+    for key in ("first", "second"):
+        client.redis.xadd(keys.INTAKE, {"spec": SPEC, "key": key})
+    intake.poll()
+    intake.poll()
+    [first] = client.jobs()
+    assert (client.redis.xlen(keys.INTAKE), empty.published()) == (1, [])
+    client.cancel(first.id)
+    intake.poll()
+    assert [status.key for status in client.jobs()] == ["second", "first"]

@@ -72,7 +72,7 @@ def test_the_stream_takes_a_job_and_publishes_its_result(service, small):
 
 def test_a_job_whose_message_is_lost_still_runs(service, small):
     spec = probe_job(service.client.upload(small)) | {"output": "out.csv"}
-    job = service.client.ledger.submit("0" * 16, json.dumps(spec), "", 60, 1000)
+    job = service.client.ledger.submit("0" * 16, json.dumps(spec), "", 60, 1000, [])
     assert service.wait(job).state == "done"
 
 

@@ -12,7 +12,7 @@ def test_an_output_comes_back_as_a_kernel_would_have_seen_it(tmp_path):
     frozen.flags.writeable = False
     arrays = [frozen, np.asfortranarray(np.eye(3, 2)), np.empty((0, 4), np.int32), np.array(["a"])]
     frame = pl.DataFrame({"name": ["Zoë", None], "scores": [[0.5], []]})
-    store = open_store(str(tmp_path))
+    (store := open_store(str(tmp_path))).create()
     Outputs(store).save((arrays, frame, Pairs.of([3], [1]), float("inf")), "work/part")
 
     elsewhere = Outputs(store)
@@ -27,7 +27,7 @@ def test_an_output_comes_back_as_a_kernel_would_have_seen_it(tmp_path):
 
 
 def test_data_that_a_later_step_passes_on_is_stored_once(tmp_path):
-    store = open_store(str(tmp_path))
+    (store := open_store(str(tmp_path))).create()
     Outputs(store).save((np.arange(9), pl.Series("name", ["Zoë", None])), "work/first")
     second = Outputs(store)
     numbers, names = second.load("work/first")

@@ -14,7 +14,7 @@ __all__ = ["Client"]
 def onefold_command() -> dict[str, Command]:
     return {
         "worker": Command("Run jobs from the queue.", "onefold_workers.cli.worker:worker"),
-        "jobs": Command("List, show, fetch or cancel jobs.", "onefold_workers.cli.jobs:jobs"),
+        "jobs": Command("Show, fetch, cancel or delete jobs.", "onefold_workers.cli.jobs:jobs"),
     }
 
 

@@ -8,7 +8,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +17,23 @@ from onefold.files.failures import reported
 from onefold.kinds import KINDS
 from onefold.spec import JobSpec
 from onefold_workers.confinement import check_paths
+from onefold_workers.deletion import delete_job
 from onefold_workers.errors import (
     ConflictError,
     NotFoundError,
     QueueFullError,
     TooLargeError,
-    UnavailableError,
 )
 from onefold_workers.queue import keys
 from onefold_workers.queue.broker import Broker
-from onefold_workers.queue.connection import clock, connect, reaching
+from onefold_workers.queue.connection import connect, reaching
 from onefold_workers.queue.fleet import Fleet, waiting_for
 from onefold_workers.queue.ledger import Ledger
+from onefold_workers.queue.migration import migrate
+from onefold_workers.queue.references import inputs_node, used_by
 from onefold_workers.queue.status import JobStatus, QueueStatus, routed_spec
 from onefold_workers.settings import LARGEST_SPEC
-from onefold_workers.store import Store, check_key, files_in, open_store
+from onefold_workers.store import Store, attach, check_key, files_in, open_store
 
 LONGEST_KEY = 200
 _POLL_MILLISECONDS = 250
@@ -51,11 +53,12 @@ class Client:
         self.broker = Broker(queue, self.redis)
         self._store = open_store(os.fspath(store)) if store else None
 
-    @property
+    @cached_property
     def store(self) -> Store:
         if self._store is None:
             raise SpecError("this needs the store: give --store, or set ONEFOLD_STORE")
-        return self._store
+        with reaching():
+            return attach(self._store, self.redis)
 
     def upload(self, path: str | os.PathLike[str]) -> str:
         """Copy a file or folder into the store, and return its key."""
@@ -80,10 +83,9 @@ class Client:
             files |= found
         folder = f"uploads/{hashlib.sha256(b''.join(digests)).hexdigest()[:32]}"
         with reaching():
-            self.redis.zadd(keys.EXPIRY, {folder: clock(self.redis)})
-        with self.store.writing(folder) as target:
-            for name, file in files.items():
-                _copy(file, target / name)
+            self.ledger.touch(folder)
+        for name, file in files.items():
+            self.store.add(f"{folder}/{name.as_posix()}", file)
         return [f"{folder}/{name}" for name in names]
 
     @reaching()
@@ -104,7 +106,7 @@ class Client:
             raise SpecError(f"the time limit must be above 0 and at most {limits.time_limit:g} s")
         new, text = secrets.token_hex(8), _serialised(spec)
         seconds = time_limit or limits.time_limit
-        job = self.ledger.submit(new, text, key or "", seconds, limits.max_jobs)
+        job = self.ledger.submit(new, text, key or "", seconds, limits.max_jobs, used_by(spec))
         if job is None:
             raise QueueFullError(f"the queue is at its limit of {limits.max_jobs:,} open jobs")
         if job == new:
@@ -156,6 +158,27 @@ class Client:
         self.ledger.cancel(self.status(job).id)
         return self.status(job)
 
+    @reaching()
+    def delete(self, job: str) -> JobStatus:
+        """Erase a job, with the uploads, results and review answers that no other job uses.
+
+        An open job is cancelled first. Returns its last status.
+        """
+        self.store.check()
+        migrate(self.ledger, self.store)
+        status = self.cancel(job)
+        # Its processes may write until their workers have stopped them.
+        while any(held.job == job and left > 0 for held, left in self.ledger.leases().items()):
+            time.sleep(_POLL_MILLISECONDS / 1000)
+        delete_job(self.ledger, self.store, status)
+        return status
+
+    @reaching()
+    def keep_answers(self, status: JobStatus, folder: str) -> None:
+        """Keep a folder of review answers for as long as any job with this one's inputs."""
+        self.ledger.touch(folder)
+        self.ledger.use(status.id, inputs_node(status.spec), folder)
+
     def file_key(self, job: str, setting: str = "output") -> str:
         """Where the store holds a finished job's output, or its "save_model" file."""
         status = self.status(job)
@@ -189,7 +212,9 @@ class Client:
         )
         for status, record in zip(statuses, records, strict=True):
             if not status.over:
-                status.waiting_for = waiting_for(routed_spec(record), profiles())
+                status.waiting_for = (
+                    waiting_for(routed_spec(record), profiles()) or status.waiting_for
+                )
         return statuses
 
 
@@ -217,16 +242,3 @@ def _serialised(spec: JobSpec) -> str:
 def _digest(name: Path, file: Path) -> bytes:
     with file.open("rb") as stream:
         return bytes(name) + b"\0" + hashlib.file_digest(stream, "sha256").digest()
-
-
-def _copy(source: Path, target: Path) -> None:
-    """Whole or not at all, since a running job may be reading the same upload."""
-    partial = target.with_name(f".{secrets.token_hex(8)}")
-    try:
-        with reported(UnavailableError, "cannot use the store"):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            if not target.exists():
-                shutil.copyfile(source, partial)
-                partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

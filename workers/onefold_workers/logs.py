@@ -5,6 +5,8 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
+from onefold_workers.errors import UnavailableError
+
 _logger = logging.getLogger("onefold")
 
 
@@ -13,9 +15,13 @@ def log(event: str, level: int = logging.INFO, **facts: object) -> None:
 
 
 def describe(error: BaseException) -> dict[str, object]:
-    """An error's type and place. Its message is left out, since it may quote a record."""
+    """An error's type and place. Only an outage's message is given: others may quote a record."""
     frames = traceback.extract_tb(error.__traceback__)
-    return {"error": type(error).__name__, "trace": [f"{f.filename}:{f.lineno}" for f in frames]}
+    facts: dict[str, object] = {
+        "error": type(error).__name__,
+        "trace": [f"{f.filename}:{f.lineno}" for f in frames],
+    }
+    return {**facts, "reason": str(error)} if isinstance(error, UnavailableError) else facts
 
 
 class _JsonFormatter(logging.Formatter):

@@ -26,6 +26,7 @@ class WorkerSettings:
     concurrency: int = 1
     threads: int = 1
     lease: float = 15.0
+    plugin_wait: float = 60.0
     split_above: float = 2.0
     max_rows: int = 50_000_000
     max_input: float = 10_000

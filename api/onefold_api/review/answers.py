@@ -1,54 +1,56 @@
-"""A person's answers, kept in a file that belongs to the data and not to one job.
+"""What a log of answers decides, and where its reviewers are at odds."""
 
-So they outlast reruns and restarts, and are never applied to rows that have changed.
-"""
-
-import hashlib
-import threading
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 from pydantic import BaseModel, Field
 
-from onefold.files.table import Table
-from onefold.files.write import write_table
-from onefold_api.review.sheet import as_text
-from onefold_workers.errors import NotFoundError
-from onefold_workers.store import Store
+from onefold.errors import InputError
+from onefold_api.review.answer_log import Entry
 
 SCHEMA = pl.Schema({"left_id": pl.String, "right_id": pl.String, "match": pl.Boolean})
-_FILE = "answers.parquet"
-_HASHED_AT_ONCE = 50_000
+
+Pair = tuple[str, str]
+# Raises an `InputError` if the decisions cannot all hold.
+Check = Callable[[pl.DataFrame], None]
 
 
-class Answer(BaseModel):
-    left_id: str = Field(max_length=10_000)
-    right_id: str = Field(max_length=10_000)
-    match: bool | None = Field(description="null for not sure, which also takes an answer back.")
+class Conflict(BaseModel):
+    left_id: str
+    right_id: str
+    reason: str
+    answers: list[Entry] = Field(description="The standing answers about the pair.")
 
 
 class Answers:
-    """`given` are the decisions that the job had. A later answer about a pair replaces one."""
+    """`given` are the decisions that the job had. An answer about a pair replaces one.
 
-    lock = threading.Lock()
+    In `decided`, a pair that is in conflict, or whose answer was taken back, has a null.
+    """
 
-    def __init__(self, store: Store, tables: Sequence[Table], given: pl.DataFrame) -> None:
-        self._store, self._folder, self.given = store, f"answers/{_fingerprint(tables)}", given
+    def __init__(self, entries: Sequence[Entry], given: pl.DataFrame, check: Check) -> None:
+        self.entries, self.given = entries, given
+        standing = _standing(entries)
+        matches = {pair: {entry.match for entry in own} for pair, own in standing.items()}
+        reasons = {pair: "Reviewers disagree." for pair, own in matches.items() if len(own) > 1}
+        agreed = {pair: own.pop() if len(own) == 1 else None for pair, own in matches.items()}
+        reasons |= _contradictions(decisions_in(latest(given, frame_of(agreed))), check)
+        self.decided = latest(given, frame_of(agreed | dict.fromkeys(reasons)))
+        self.conflicts = [
+            Conflict(left_id=pair[0], right_id=pair[1], reason=why, answers=standing.get(pair, []))
+            for pair, why in reasons.items()
+        ]
 
-    def all(self) -> pl.DataFrame:
-        return latest(self.given, self._stored())
+    def closed_to(self, reviewer: str) -> pl.DataFrame:
+        """What not to ask: the pairs that are decided or in conflict, and those they skipped."""
+        pairs = [entry.pair for entry in self.entries if entry.reviewer == reviewer]
+        pairs += [(conflict.left_id, conflict.right_id) for conflict in self.conflicts]
+        return latest(frame_of(dict.fromkeys(pairs)), self.decided.drop_nulls())
 
-    def add(self, answer: pl.DataFrame) -> None:
-        answers = latest(self._stored(), answer)
-        with self._store.writing(self._folder) as folder:
-            write_table(answers, str(folder / _FILE))
 
-    def _stored(self) -> pl.DataFrame:
-        try:
-            with self._store.open(f"{self._folder}/{_FILE}") as file:
-                return pl.read_parquet(file.read())
-        except NotFoundError:
-            return pl.DataFrame(schema=SCHEMA)
+def frame_of(matches: dict[Pair, bool | None]) -> pl.DataFrame:
+    return pl.DataFrame([(*pair, match) for pair, match in matches.items()], SCHEMA, orient="row")
 
 
 def latest(*answers: pl.DataFrame) -> pl.DataFrame:
@@ -60,10 +62,41 @@ def decisions_in(answers: pl.DataFrame) -> pl.DataFrame:
     return answers.drop_nulls().cast({"match": pl.Int8})
 
 
-def _fingerprint(tables: Sequence[Table]) -> str:
-    digest = hashlib.sha256()
-    for table in tables:
-        digest.update(as_text(table.ids.to_frame()).write_csv().encode())
-        for rows in table.frame.drop(table.labelling).iter_slices(_HASHED_AT_ONCE):
-            digest.update(as_text(rows).write_csv().encode())
-    return digest.hexdigest()[:32]
+def _standing(entries: Sequence[Entry]) -> dict[Pair, list[Entry]]:
+    """For each pair that was not only skipped, each reviewer's last answer, unless overruled."""
+    history: dict[Pair, list[Entry]] = {}
+    for entry in entries:
+        if entry.match is not None or entry.settles:
+            history[entry.pair] = history.pop(entry.pair, [])
+        if entry.pair in history:
+            history[entry.pair].append(entry)
+    return {pair: list(_unrevised(own))[::-1] for pair, own in history.items()}
+
+
+def _unrevised(entries: Sequence[Entry]) -> Iterator[Entry]:
+    heard = set()
+    for entry in reversed(entries):
+        if entry.reviewer not in heard:
+            heard.add(entry.reviewer)
+            if entry.match is not None:
+                yield entry
+            if entry.settles:
+                return
+
+
+def _contradictions(decisions: pl.DataFrame, check: Check) -> dict[Pair, str]:
+    """The answers that earlier ones rule out. Two processes can each accept one of a clash."""
+
+    def refusal(count: int) -> str:
+        try:
+            check(decisions[:count])
+        except InputError as error:
+            return str(error)
+        return ""
+
+    found = {}
+    while len(decisions) and refusal(len(decisions)):
+        row = bisect_left(range(1, len(decisions)), True, key=lambda count: bool(refusal(count)))
+        found[decisions[row, "left_id"], decisions[row, "right_id"]] = refusal(row + 1)
+        decisions = pl.concat([decisions[:row], decisions[row + 1 :]])
+    return found

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from onefold.errors import InputError
 from onefold.files.labels import read_answers, read_pairs
 from onefold.files.table import Table
+from onefold.jobs.link import prefixed
 from onefold.pairwise.decisions import read_decisions
 from onefold.pairwise.explanation import FieldEvidence, explain_rows
 from onefold.pairwise.job import PairJob
@@ -30,7 +31,7 @@ from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold_api.review import questions
-from onefold_api.review.answers import SCHEMA, latest
+from onefold_api.review.answers import SCHEMA, frame_of, latest
 from onefold_api.review.histogram import Bar, score_bars
 from onefold_api.review.sheet import ClusterSheet, Sheet, cells_of, shortened
 
@@ -94,6 +95,18 @@ class Evidence:
         if other is None:
             raise InputError("give the other row too")
         return self.compare(row, other)
+
+    def rows_of_result(self) -> pl.DataFrame:
+        """The inputs' cells, laid out as the result should have them."""
+        if isinstance(self.sheet, ClusterSheet):
+            return self.run.result.frame.drop(self.sheet.verdicts)
+        chosen = self._listed.left, self._listed.right - self._right_start
+        sides = zip(self.tables, ("left", "right"), map(pl.Series, chosen), strict=True)
+        return pl.DataFrame([column for side in sides for column in prefixed(*side)])
+
+    def between(self, left_id: str, right_id: str) -> Comparison:
+        one, other = self._rows_of(frame_of({(left_id, right_id): None}))
+        return self.compare(int(one[0]), int(other[0]))
 
     def compare(self, one: int, other: int, stake: int = 1) -> Comparison:
         rows = one, other - self._right_start
@@ -175,16 +188,18 @@ class Evidence:
     @cached_property
     def _listed(self) -> Pairs:
         """The two rows behind each row of a link's result."""
-        ids = self.run.result.frame.select("left_id", "right_id")
+        ids = self.sheet.frame.select("left_id", "right_id")
         if ids.is_empty():
             return Pairs.of([], [])
         return Pairs.of(*read_pairs(ids, "the result", self.tables))
 
     @cached_property
     def _links(self) -> ScoredPairs:
-        frame = self.run.result.frame
-        listed = ScoredPairs(self._listed, frame["probability"].to_numpy())
-        return listed[frame["match"].to_numpy() == 1] if "match" in frame else listed
+        frame = self.sheet.frame
+        listed = ScoredPairs(self._listed, self.sheet.row_scores)
+        # A list of given pairs has the verdict on each.
+        judged = "match" in frame.columns
+        return listed[frame["match"].cast(pl.Float64).to_numpy() == 1] if judged else listed
 
     def _matched(self, one: int, other: int) -> bool:
         if isinstance(self.sheet, ClusterSheet):

@@ -12,8 +12,8 @@ from onefold.spec import JobSpec
 from onefold_api import listening
 from onefold_api.app import create_app
 from onefold_api.home import make_home
+from onefold_api.review.cache import ResultCache
 from onefold_api.review.local import LocalQueue
-from onefold_api.review.shelf import Shelf
 from onefold_workers.store import FolderStore
 
 
@@ -27,9 +27,10 @@ def run_review(spec: JobSpec | None, host: str, port: int, home: Path, max_uploa
         stack.callback(queue.close)
         opened = {"job": queue.open(spec)} if spec else {}
         make_home(home)
-        shelf = Shelf(queue, sys.maxsize, FolderStore(home / "store"), queue.run_of)
+        (answers := FolderStore(home / "store")).create()
+        results = ResultCache(queue, sys.maxsize, answers, queue.run_of)
         stack.enter_context(
-            listening.serving(create_app(queue, token, max_upload, shelf), listener)
+            listening.serving(create_app(queue, token, max_upload, results), listener)
         )
         link = listening.page_link(listening.url_of(host, listener), token=token, **opened)
         click.echo(f"Open {link}", err=True)

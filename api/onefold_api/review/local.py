@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -35,6 +34,7 @@ class LocalQueue:
 
     def __init__(self, folder: Path) -> None:
         self.store = FolderStore(folder)
+        self.store.create()
         self._jobs: dict[str, JobStatus] = {}
         self._named: dict[str, tuple[str, object]] = {}
         self._attached: dict[str, Any] = {}
@@ -67,9 +67,9 @@ class LocalQueue:
             self.cancel(job)
 
     def upload(self, path: str | os.PathLike[str]) -> str:
-        with self.store.writing(key := f"uploads/{secrets.token_hex(16)}") as folder:
-            shutil.copyfile(path, folder / Path(path).name)
-        return f"{key}/{Path(path).name}"
+        key = f"uploads/{secrets.token_hex(16)}/{Path(path).name}"
+        self.store.add(key, Path(path))
+        return key
 
     def submit(self, spec: JobSpec, key: str | None = None, time_limit: float | None = None) -> str:
         if key or time_limit:

@@ -4,45 +4,52 @@ import tempfile
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from onefold.files.write import write_table
 from onefold.lookup.finder import MOST_MATCHES, Match
 from onefold_api.dependencies import Queue
-from onefold_api.review.answers import SCHEMA, Answer, Answers, decisions_in, latest
+from onefold_api.review.answer_log import ANONYMOUS, Answer, Entry
+from onefold_api.review.answers import SCHEMA, Answers, Conflict, decisions_in, frame_of, latest
+from onefold_api.review.cache import OpenResult
 from onefold_api.review.evidence import Comparison
 from onefold_api.review.histogram import Bar
 from onefold_api.review.sheet import Choice, Groups, Outline
-from onefold_api.review.shelf import Opened
 from onefold_workers.queue.status import JobStatus
 
 router = APIRouter(prefix="/jobs/{job}", tags=["review"])
 
 
-def _opened(job: str, request: Request) -> Opened:
-    opened: Opened = request.app.state.shelf.open(job)
+def _opened(job: str, request: Request) -> OpenResult:
+    opened: OpenResult = request.app.state.results.open(job)
     return opened
 
 
-Finished = Annotated[Opened, Depends(_opened)]
+Finished = Annotated[OpenResult, Depends(_opened)]
 Row = Annotated[int, Query(ge=0, description="A row of the result, from 0.")]
+Limit = Annotated[int, Query(ge=1, le=100)]
 
 
 class Tally(BaseModel):
     same: int
     different: int
     unapplied: int = Field(description="Changes to the decisions that this job had.")
+    conflicts: int = Field(description="Pairs that are left out of the decisions until settled.")
 
     @classmethod
     def of(cls, answers: Answers) -> "Tally":
-        now = answers.all()
+        now = answers.decided
         kept = len(now.join(answers.given, list(SCHEMA), "semi"))
         touched = now.join(answers.given, ["left_id", "right_id"], "semi")
         same, decided = int(now["match"].sum()), now["match"].count()
         unapplied = decided - kept + touched["match"].null_count()
-        return cls(same=same, different=decided - same, unapplied=unapplied)
+        different, conflicts = decided - same, len(answers.conflicts)
+        return cls(same=same, different=different, unapplied=unapplied, conflicts=conflicts)
+
+
+class ShownConflict(Conflict):
+    comparison: Comparison
 
 
 class Lookup(BaseModel):
@@ -83,11 +90,9 @@ def comparison(finished: Finished, row: Row, other: Row | None = None) -> Compar
 
 
 @router.get("/questions")
-def questions(
-    finished: Finished, limit: Annotated[int, Query(ge=1, le=100)] = 10
-) -> list[Comparison]:
+def questions(finished: Finished, limit: Limit = 10, reviewer: str = ANONYMOUS) -> list[Comparison]:
     """The most informative pairs that the answers so far leave open."""
-    return finished.evidence().questions(finished.answers().all(), limit)
+    return finished.evidence().questions(finished.answers().closed_to(reviewer), limit)
 
 
 @router.get("/answers")
@@ -98,22 +103,36 @@ def tally(finished: Finished) -> Tally:
 
 @router.put("/answers")
 def answer(answer: Answer, finished: Finished) -> Tally:
-    """Keep an answer, unless it contradicts the others."""
-    evidence, answers = finished.evidence(), finished.answers()
-    new = evidence.in_order(pl.DataFrame([answer.model_dump()], SCHEMA))
-    evidence.check_ids(new)
-    with answers.lock:
-        if answer.match is not None:
-            evidence.check(decisions_in(latest(answers.all(), new)))
-        answers.add(new)
-    return Tally.of(answers)
+    """Add an answer to the log, unless those about other pairs rule it out."""
+    evidence, new = finished.evidence(), frame_of({answer.pair: answer.match})
+    evidence.check_ids(new := evidence.in_order(new))
+    if answer.match is not None:
+        evidence.check(decisions_in(latest(finished.answers().decided, new)))
+    finished.log().append(answer.model_copy(update=new.row(0, named=True)))
+    return Tally.of(finished.answers())
+
+
+@router.get("/answers/log")
+def answer_log(finished: Finished) -> list[Entry]:
+    """Every answer about this job's rows, oldest first, with who gave it and when."""
+    return finished.log().entries()
+
+
+@router.get("/answers/conflicts")
+def conflicts(finished: Finished, limit: Limit = 10) -> list[ShownConflict]:
+    """The pairs on which the answers clash. An answer with `settles` overrules earlier ones."""
+    between = finished.evidence().between
+    return [
+        ShownConflict(**dict(found), comparison=between(found.left_id, found.right_id))
+        for found in finished.answers().conflicts[:limit]
+    ]
 
 
 @router.get("/decisions", response_class=Response)
 def decisions(finished: Finished) -> Response:
     """The answers, as a CSV file for --decisions."""
     with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
-        write_table(decisions_in(finished.answers().all()), f"{folder}/decisions.csv")
+        write_table(decisions_in(finished.answers().decided), f"{folder}/decisions.csv")
         text = Path(folder, "decisions.csv").read_bytes()
     headers = {"Content-Disposition": "attachment; filename=decisions.csv"}
     return Response(text, media_type="application/octet-stream", headers=headers)
@@ -122,7 +141,8 @@ def decisions(finished: Finished) -> Response:
 @router.post("/rerun", status_code=202)
 def rerun(finished: Finished, queue: Queue) -> JobStatus:
     """Queue the job again, with the answers as its decisions."""
-    decided, key = decisions_in(finished.answers().all()), None
+    finished.check_inputs()
+    decided, key = decisions_in(finished.answers().decided), None
     if len(decided):
         with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
             write_table(decided, path := f"{folder}/decisions.parquet")

@@ -60,9 +60,13 @@ class Groups(BaseModel):
 
 
 class Sheet(ABC):
-    """`group_of_row` numbers the groups from 0, in the order of the file."""
+    """`group_of_row` numbers the groups from 0, in the order of the file.
+
+    `verdicts` picks the columns that the job added to the inputs' own.
+    """
 
     kind: Literal["clusters", "links"]
+    verdicts: pl.selectors.Selector
     columns: list[str]
 
     def __init__(self, frame: pl.DataFrame, group_of_row: Ints, row_scores: Floats) -> None:
@@ -116,6 +120,7 @@ class Sheet(ABC):
 
 class ClusterSheet(Sheet):
     kind = "clusters"
+    verdicts = pl.selectors.matches("^(input_)?(cluster_id|confidence|last_cluster_id)$")
 
     def __init__(self, frame: pl.DataFrame) -> None:
         name, row = pl.col("cluster_id"), pl.col("index")
@@ -145,6 +150,7 @@ class ClusterSheet(Sheet):
 
 class LinkSheet(Sheet):
     kind = "links"
+    verdicts = pl.selectors.matches("^(left_id|right_id|probability|match)$")
 
     def __init__(self, frame: pl.DataFrame) -> None:
         super().__init__(frame, np.arange(len(frame)), _scores(frame["probability"]))

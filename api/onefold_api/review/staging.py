@@ -1,13 +1,27 @@
-"""Repeats a queued job in this process, since workers keep a job's result but not its evidence."""
+"""Workers keep a job's result but not its evidence, so this process repeats the job.
 
+The inputs may have been rewritten since. The result holds their rows, and is the proof.
+"""
+
+import tempfile
 from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import cast
 
+import polars as pl
+
+from onefold.errors import InputError
 from onefold.files.location import Location
-from onefold.spec import READS
-from onefold_api.review.evidence import Run
+from onefold.files.read import read_table
+from onefold.files.table import Table
+from onefold.files.write import write_table
+from onefold.pairwise.job import PairJob
+from onefold.pipeline.job import job_for
+from onefold.spec import READS, JobSpec
+from onefold_api.review.evidence import Evidence
+from onefold_api.review.sheet import as_text
 from onefold_workers.confinement import is_remote, with_path
 from onefold_workers.errors import ConflictError
-from onefold_workers.queue.status import JobStatus
 from onefold_workers.store import Store
 
 
@@ -19,9 +33,36 @@ def located(store: Store, source: str) -> str:
     return with_path(location, str(store.local(location.path)))
 
 
-def repeated(store: Store, status: JobStatus) -> Run:
-    """A job gives the same result each time, so any other shows that its inputs have changed."""
-    run = Run.of(status.spec.with_paths(READS, partial(located, store)))
-    if status.summary is None or run.result.summary["counts"] != status.summary["counts"]:
-        raise ConflictError("the inputs or plugins have changed since this job ran; run it again")
-    return run
+def staged(store: Store, spec: JobSpec) -> JobSpec:
+    return spec.with_paths(READS, partial(located, store))
+
+
+def tables_now(store: Store, spec: JobSpec) -> list[Table]:
+    return cast(PairJob, job_for(staged(store, spec))).tables()
+
+
+def changed() -> ConflictError:
+    return ConflictError("the inputs have changed since this job ran; run it again")
+
+
+def check_rows(evidence: Evidence, result_key: str) -> None:
+    """Refuse evidence that is about other rows than those of the result."""
+    try:
+        rows = evidence.rows_of_result()
+    except InputError as error:
+        raise changed() from error
+    whole, verdicts = evidence.sheet.frame, evidence.sheet.verdicts
+    if len(rows) != len(whole):
+        raise changed()
+    stored = as_text(whole.drop(verdicts))
+    if not as_text(rows).equals(stored):
+        # The result's format may spell the same cells in another way.
+        written = _read_back(whole.select(verdicts).hstack(rows), result_key)
+        if not as_text(written.drop(verdicts)).equals(stored):
+            raise changed()
+
+
+def _read_back(frame: pl.DataFrame, key: str) -> pl.DataFrame:
+    with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
+        write_table(frame, path := str(Path(folder, PurePosixPath(key).name)))
+        return read_table(path, "the result", rows_needed=False)

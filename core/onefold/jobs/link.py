@@ -89,8 +89,8 @@ class Link(PairJob):
                 right.ids[rows["right"]].alias("right_id"),
                 rows["probability"].round(4),
                 *([rows["match"]] if self.spec.pairs else []),
-                *_prefixed(left, "left", rows["left"]),
-                *_prefixed(right, "right", rows["right"]),
+                *prefixed(left, "left", rows["left"]),
+                *prefixed(right, "right", rows["right"]),
             ]
         )
         counts = {
@@ -142,7 +142,7 @@ def _asked_rows(done: Done, links: ScoredPairs) -> pl.DataFrame:
     )
 
 
-def _prefixed(table: Table, side: str, rows: pl.Series) -> list[pl.Series]:
+def prefixed(table: Table, side: str, rows: pl.Series) -> list[pl.Series]:
     return [table.frame[column][rows].alias(name) for name, column in _names(table, side).items()]
 
 

@@ -105,6 +105,27 @@ def test_upload_review_rerun_and_download(page, link, people):
     assert {(one, other): match == "1" for one, other, match in decisions} == answers
 
 
+def test_two_reviewers_see_their_conflict_and_settle_it(page, browser, link, people):
+    page.goto(link)
+    page.locator("input[type=file]").set_input_files(as_file("few.csv", people.drop("entity")[9:]))
+    page.get_by_role("link", name="Review").click()
+    expect(page.locator(".comparison")).to_be_visible()
+    with browser.new_context() as elsewhere:
+        second = elsewhere.new_page()
+        second.goto(link)
+        second.goto(page.url)
+        second.get_by_label("Answering as").fill("")
+        # The Y and the N of the name are no answers.
+        second.keyboard.type(f"Lyn {MARKUP}\n")
+        page.keyboard.press("y")
+        expect(page.get_by_text("So far: 1 same")).to_be_visible()
+        second.keyboard.press("n")
+        expect(second.locator(".conflict")).to_contain_text(f"Lyn {MARKUP}: different")
+        expect(second.get_by_role("link", name="1 conflict to settle")).to_be_visible()
+        second.keyboard.press("n")
+        expect(second.get_by_text("So far: 0 same, 1 different", exact=True)).to_be_visible()
+
+
 def test_a_link_shows_markup_as_text(page, link, people):
     marked = people.drop("entity").with_columns(
         pl.lit(MARKUP).alias(MARKUP), id=pl.lit(MARKUP) + pl.col("id")

@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 import onefold
 from onefold import JobSpec
 from onefold_api.app import create_app
+from onefold_api.review.cache import ResultCache
 from onefold_api.review.local import LocalQueue
-from onefold_api.review.shelf import Shelf
 from onefold_workers.store import FolderStore
 from tests.bibliography import invent
 from tests.invented import groups
@@ -24,8 +24,9 @@ class Review:
 
     def __init__(self, folder, *inputs, job="dedupe", most_rows=10_000, **settings):
         queue = LocalQueue(folder / "scratch")
-        shelf = Shelf(queue, most_rows, FolderStore(folder / "home"), queue.run_of)
-        app = create_app(queue, TOKEN, 10**6, shelf)
+        (answers := FolderStore(folder / "home")).create()
+        results = ResultCache(queue, most_rows, answers, queue.run_of)
+        app = create_app(queue, TOKEN, 10**6, results)
         self.http = TestClient(app, headers={"Authorization": f"Bearer {TOKEN}"})
         self.follow(queue.open(JobSpec(job=job, inputs=list(map(str, inputs)), **settings)))
 
@@ -108,7 +109,8 @@ def test_answers_are_checked_and_can_be_taken_back(review):
     assert (refused.status_code, "'r1' = 'r2'" in refused.text) == (422, True)
     assert "no row with the id 'r999'" in review.answer("r1", "r999", True).text
     review.rerun()
-    assert review.answer("r2", "r1", None).json() == {"same": 1, "different": 0, "unapplied": 1}
+    tally = {"same": 1, "different": 0, "unapplied": 1, "conflicts": 0}
+    assert review.answer("r2", "r1", None).json() == tally
     assert review.answer("r1", "r3", False).is_success
     assert review.file("decisions").rows() == [("r2", "r3", 1), ("r1", "r3", 0)]
 

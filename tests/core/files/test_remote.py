@@ -1,13 +1,10 @@
 """S3, PostgreSQL and SQLite, each against the real thing."""
 
 import datetime as dt
-import json
-import os
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote
 
-import botocore.session
 import polars as pl
 import psycopg
 import pytest
@@ -24,7 +21,7 @@ from onefold.files.table import load_together
 from onefold.files.write import check_apart, check_output, replacing, write_table
 from tests.core.files.saved import workbook
 from tests.core.files.test_same_clusters import ROWS
-from tests.servers import PASSWORD
+from tests.servers import PASSWORD, s3_user
 
 FRAME = pl.DataFrame(
     {"id": [1, 2, 2**60], 'a "b"; %s?': ["=1", "", None], "É": ["007", "x',\n\\.\n", "\\N"]}
@@ -168,26 +165,14 @@ def test_no_job_repeats_a_password(postgres_url):
     assert [name for name, text in said.items() if "s3cr" in text] == []
 
 
-def test_s3_credentials_for_one_prefix(s3_bucket, monkeypatch):
-    allowed = {"Effect": "Allow", "Action": ["s3:GetObject", "s3:PutObject"]}
-    statement = allowed | {"Resource": ["arn:aws:s3:::onefold/team/*"]}
-    sts = botocore.session.Session().create_client(
-        "sts", endpoint_url=os.environ["AWS_ENDPOINT_URL"]
-    )
-    keys = sts.assume_role(
-        RoleArn="arn:minio:iam:::role/unused",
-        RoleSessionName="team",
-        Policy=json.dumps({"Version": "2012-10-17", "Statement": [statement]}),
-    )["Credentials"]
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", keys["AccessKeyId"])
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", keys["SecretAccessKey"])
-    monkeypatch.setenv("AWS_SESSION_TOKEN", keys["SessionToken"])
-    for _ in range(2):
-        check_output(url := f"{s3_bucket}/team/t.parquet", [])
-        write_table(FRAME, url)
-    assert read_table(url, "t").equals(FRAME)
-    with pytest.raises(OutputError, match="cannot write"):
-        check_output(f"{s3_bucket}/elsewhere/t.csv", [])
+def test_s3_credentials_for_one_prefix(s3_bucket):
+    with s3_user("team/", "GetObject", "PutObject"):
+        for _ in range(2):
+            check_output(url := f"{s3_bucket}/team/t.parquet", [])
+            write_table(FRAME, url)
+        assert read_table(url, "t").equals(FRAME)
+        with pytest.raises(OutputError, match="cannot write"):
+            check_output(f"{s3_bucket}/elsewhere/t.csv", [])
 
 
 def test_s3_keeps_other_workbooks_and_takes_large_files(s3_bucket):

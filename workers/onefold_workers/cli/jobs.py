@@ -1,6 +1,7 @@
 """`onefold jobs`."""
 
 import json
+import sys
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.group(params=[queue_option(required=False), store_option()], invoke_without_command=True)
 @click.pass_context
 def jobs(ctx: click.Context, /, **_: Any) -> None:
-    """List, show, fetch or cancel the queue's jobs. Alone, it lists them."""
+    """List, show, fetch, cancel or delete the queue's jobs. Alone, it lists them."""
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_jobs)
 
@@ -106,6 +107,19 @@ def fetch(job: str, output: str, setting: str, wait: bool, **service: Any) -> No
 def cancel(job: str, **service: Any) -> None:
     """Stop a job, whether it is queued or running."""
     click.echo(f"Job {job} is {_client(**service).cancel(job).state}.")
+
+
+@_subcommand("delete")
+@click.argument("job")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask. Nor does it ask without a terminal.")
+def delete(job: str, yes: bool, **service: Any) -> None:
+    """Erase a job, with the uploads, results and review answers that no other job uses."""
+    client = _client(**service)
+    inputs = ", ".join(PurePosixPath(source).name for source in client.status(job).spec.inputs)
+    if not yes and sys.stdin and sys.stdin.isatty():
+        click.confirm(f"Erase job {job} ({inputs}), its files and answers?", abort=True, err=True)
+    client.delete(job)
+    click.echo(f"Job {job} is deleted.")
 
 
 def _submitted(status: "JobStatus") -> str:

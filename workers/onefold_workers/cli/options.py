@@ -48,6 +48,7 @@ def worker_options() -> list[click.Option]:
         _option("time_limit", "SECONDS", "The most worker time for a job.", _POSITIVE),
         _option("retention", "SECONDS", "How long results and uploads are kept.", _POSITIVE),
         _option("lease", "SECONDS", "The silence that marks a worker as dead.", _POSITIVE),
+        _option("plugin_wait", "SECONDS", "How long a job waits for a new plugin.", _POSITIVE),
     ]
 
 

@@ -26,9 +26,13 @@ class Plugin(BaseModel):
 
 
 class Profile(BaseModel):
-    """What some workers have installed. Only workers of one profile share a job's parts."""
+    """What some workers have installed. Only workers of one profile share a job's parts.
+
+    `environment` is whatever else could change a result's bytes.
+    """
 
     plugins: list[Plugin]
+    environment: dict[str, str] = {}
 
     @cached_property
     def name(self) -> str:
@@ -44,7 +48,7 @@ class Profile(BaseModel):
         method = next((method for method in methods if spec.job in method.jobs), None)
         if method is None:
             return [f"the {spec.job} method {spec.method!r}"]
-        preset = method.stages | (method.with_labels if spec.labels else {})
+        preset = method.stages | (method.with_labels if spec.labels or spec.decisions else {})
         stages = {kind: getattr(spec, kind) or preset.get(kind) for kind in STAGE_KINDS}
         needs = [*stages.items(), *(("field_type", name) for name in spec.types.values())]
         return [
@@ -71,6 +75,7 @@ class Fleet:
         now, lasts = clock(self._redis), int(seconds * 1000)
         if not self._redis.pexpire(keys.profile(profile.name), lasts):
             self._redis.set(keys.profile(profile.name), profile.model_dump_json(), px=lasts)
+            self._redis.hset(keys.PROFILES, profile.name, profile.model_dump_json())
         self._redis.zadd(keys.WORKERS, {worker.model_dump_json(): now + seconds})
         self._redis.zremrangebyscore(keys.WORKERS, 0, now)
 
@@ -89,6 +94,10 @@ class Fleet:
                 self._known[name] = Profile.model_validate_json(text)
         return [self._known[name] for name in sorted(names) if name in self._known]
 
+    def past_profiles(self) -> list[Profile]:
+        """Those of all the workers that the queue has had, which may come back."""
+        return [Profile.model_validate_json(text) for text in self._redis.hvals(keys.PROFILES)]
+
     def able(self, spec: JobSpec) -> list[str]:
         """The names of the live profiles that can run a job."""
         return [profile.name for profile in self.profiles() if not profile.lacks(spec)]
@@ -98,5 +107,11 @@ def waiting_for(spec: JobSpec, profiles: list[Profile]) -> str | None:
     """What keeps a job from running, unless that is only its turn."""
     if not profiles:
         return "a worker"
+    lacking = least_lacking(spec, profiles)
+    return f"a worker that has {lacking}" if lacking else None
+
+
+def least_lacking(spec: JobSpec, profiles: list[Profile]) -> str:
+    """What the closest of the profiles would need in order to run the job, if anything."""
     lacking = min((profile.lacks(spec) for profile in profiles), key=len)
-    return f"a worker that has {' and '.join(lacking)}" if lacking else None
+    return " and ".join(lacking)

@@ -1,5 +1,8 @@
 """The names of the keys in Redis. ledger.lua spells those that it changes the same way."""
 
+# Of every key, Celery's too, so that an ACL can confine the service.
+PREFIX = "onefold:"
+
 # The two public streams.
 INTAKE = "onefold:jobs"
 RESULTS = "onefold:results"
@@ -8,6 +11,8 @@ RESULTS = "onefold:results"
 ALL = "onefold:all"
 OPEN = "onefold:open"
 READY = "onefold:ready"
+# Finished jobs, by the time at which they ended.
+ENDED = "onefold:ended"
 # The set of open jobs that have been split.
 SHARING = "onefold:sharing"
 
@@ -19,6 +24,11 @@ WORKERS = "onefold:workers"
 EXPIRY = "onefold:expiry"
 SPENT = "onefold:spent"
 
+# The locations of the stores that have been set up, and every profile that a worker has had.
+STORES = "onefold:stores"
+PROFILES = "onefold:profiles"
+
+FORMAT = "onefold:format"
 LIMITS = "onefold:limits"
 TOTALS = "onefold:totals"
 
@@ -31,6 +41,9 @@ def profile(name: str) -> str:
     return f"onefold:profile:{name}"
 
 
-def tasks(profile_name: str) -> str:
-    """Celery's queue for the workers of one profile."""
-    return f"onefold:tasks:{profile_name}"
+def users(folder: str) -> str:
+    return f"onefold:users:{folder}"
+
+
+def lock(folder: str) -> str:
+    return f"onefold:lock:{folder}"

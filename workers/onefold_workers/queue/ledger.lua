@@ -3,10 +3,14 @@
 --
 -- A job's open work is a list of units. The unit LEAD means "run on from the last shared step",
 -- and any other is a part of the step that is being shared. A holder claims units under a lease.
+--
+-- A job uses folders of the store. It also uses a node named after its inputs, which uses the
+-- review answers about them.
 
 local LEAD = '-1'
 local JOBS, OPEN, READY, SHARING = 'onefold:all', 'onefold:open', 'onefold:ready', 'onefold:sharing'
 local LEASES, TOTALS, EXPIRY = 'onefold:leases', 'onefold:totals', 'onefold:expiry'
+local ENDED = 'onefold:ended'
 
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
@@ -26,6 +30,32 @@ local function offer(unit, side)
   redis.call('ZADD', READY, get('submitted'), a.job)
 end
 
+local function use(user, folders)
+  for _, folder in ipairs(folders) do
+    redis.call('SADD', 'onefold:uses:' .. user, folder)
+    redis.call('SADD', 'onefold:users:' .. folder, user)
+  end
+end
+
+-- Dates each folder's last use. A date of 0 erases those that nothing else uses: `unused` gets them.
+local function stop_using(user, unused)
+  for _, folder in ipairs(redis.call('SMEMBERS', 'onefold:uses:' .. user)) do
+    redis.call('SREM', 'onefold:users:' .. folder, user)
+    local alone = redis.call('EXISTS', 'onefold:users:' .. folder) == 0
+    local last_use = a.later[folder] or a.last_use
+    if folder:find('^inputs/') then
+      if alone then stop_using(folder, unused) end
+    elseif alone and last_use == 0 then
+      redis.call('ZADD', EXPIRY, 0, folder)
+      table.insert(unused, folder)
+    else
+      redis.call('ZADD', EXPIRY, 'GT', last_use, folder)
+    end
+  end
+  redis.call('DEL', 'onefold:uses:' .. user)
+  return unused
+end
+
 local function close(state, outcome)
   set('state', state, 'finished', now, 'outcome', outcome)
   redis.call('ZREM', OPEN, a.job)
@@ -34,7 +64,8 @@ local function close(state, outcome)
   redis.call('DEL', todo, held, tries, outputs)
   redis.call('HINCRBY', TOTALS, state, 1)
   redis.call('HINCRBYFLOAT', TOTALS, 'seconds', now - get('submitted'))
-  redis.call('ZADD', EXPIRY, now, 'results/' .. a.job)
+  redis.call('HDEL', record, 'waiting_for')
+  redis.call('ZADD', ENDED, now, a.job)
   if get('profile') then redis.call('SADD', 'onefold:spent', 'work/' .. a.job) end
   redis.call('XADD', 'onefold:results', '*',
     'job', a.job, 'key', get('key') or '', 'state', state, 'outcome', outcome)
@@ -87,6 +118,8 @@ function op.submit()
   if redis.call('EXISTS', record) == 1 then return a.job end
   if redis.call('ZCARD', OPEN) >= a.max_jobs then return false end
   set('id', a.job, 'state', 'queued', 'spec', a.spec, 'submitted', now, 'time_limit', a.time_limit)
+  set('format', a.format)
+  use(a.job, a.uses)
   if a.key ~= '' then
     set('key', a.key)
     redis.call('HSET', 'onefold:keys', a.key, a.job)
@@ -118,6 +151,7 @@ function op.claim()
       redis.call('HINCRBYFLOAT', TOTALS, 'wait_seconds', now - get('submitted'))
     end
     set('state', 'running', 'claimed', now)
+    redis.call('HDEL', record, 'waiting_for')
   end
   return {units, get('spec'), get('shared') or ''}
 end
@@ -158,6 +192,7 @@ function op.finish()
   charge()
   if not surrender() then return false end
   set('finisher', a.holder)
+  use(a.job, a.made)
   close(a.state, a.outcome)
   return 1
 end
@@ -193,6 +228,20 @@ function op.reroute()
   return 1
 end
 
+-- The store is away, which costs the job neither an attempt nor the time that this one took.
+function op.postpone()
+  if redis.call('HEXISTS', held, a.holder) == 0 then return false end
+  charge()
+  requeue(false)
+  set('worker_seconds', math.max(get('worker_seconds') - a.seconds, 0), 'waiting_for', a.reason)
+  if redis.call('EXISTS', held) == 0 then set('state', 'queued') end
+  return 1
+end
+
+function op.fail()
+  if is_open() then fail(a.reason) end
+end
+
 function op.cancel()
   if is_open() then close('cancelled', cjson.encode({error = 'the job was cancelled'})) end
 end
@@ -207,10 +256,31 @@ function op.reject()
   redis.call('XDEL', 'onefold:jobs', a.entry)
 end
 
+function op.use()
+  if redis.call('EXISTS', record) == 1 then use(a.user, a.folders) end
+end
+
+-- A folder that is in use needs no date, since its last user gives it one.
+function op.in_use()
+  if redis.call('EXISTS', 'onefold:users:' .. a.folder) == 0 then return false end
+  redis.call('ZREM', EXPIRY, a.folder)
+  return 1
+end
+
+function op.upgrade()
+  if redis.call('EXISTS', record) == 0 then return end
+  use(a.job, a.uses)
+  set('format', a.format)
+  if get('finished') then redis.call('ZADD', ENDED, get('finished'), a.job) end
+  redis.call('ZREM', EXPIRY, 'results/' .. a.job)
+end
+
 function op.forget()
   if get('key') then redis.call('HDEL', 'onefold:keys', get('key')) end
   redis.call('DEL', record, record .. ':over')
   redis.call('ZREM', JOBS, a.job)
+  redis.call('ZREM', ENDED, a.job)
+  return stop_using(a.job, {})
 end
 
 return op[ARGV[1]]()

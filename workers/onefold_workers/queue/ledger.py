@@ -10,7 +10,10 @@ from onefold_workers.queue import keys
 from onefold_workers.queue.connection import Redis, clock
 from onefold_workers.settings import ATTEMPTS, Limits
 
+FORMAT = 2
 LEAD = -1
+# The longest that a process which dies while removing a folder can keep it locked.
+_LOCK_SECONDS = 60
 
 
 class Lease(NamedTuple):
@@ -43,18 +46,43 @@ class Ledger:
         self._lease_seconds = lease_seconds
         self._script = redis.register_script((files(__package__) / "ledger.lua").read_text())
 
-    def submit(self, job: str, spec: str, key: str, time_limit: float, max_jobs: int) -> str | None:
+    def submit(
+        self, job: str, spec: str, key: str, time_limit: float, max_jobs: int, uses: Sequence[str]
+    ) -> str | None:
         """The job that now stands for `key`, or None if the queue is full."""
-        found: str | None = self._do(
-            "submit", job, spec=spec, key=key, time_limit=time_limit, max_jobs=max_jobs
-        )
+        details = {"key": key, "time_limit": time_limit, "max_jobs": max_jobs, "uses": uses}
+        found: str | None = self._do("submit", job, spec=spec, format=FORMAT, **details)
         return found
 
     def cancel(self, job: str) -> None:
         self._do("cancel", job)
 
-    def forget(self, job: str) -> None:
-        self._do("forget", job)
+    def fail(self, job: str, reason: str) -> None:
+        self._do("fail", job, reason=reason)
+
+    def upgrade(self, job: str, uses: Sequence[str]) -> None:
+        self._do("upgrade", job, uses=uses, format=FORMAT)
+
+    def forget(self, job: str, last_use: float, later: Mapping[str, float]) -> list[str]:
+        """Date the job's folders `last_use`, or `later`. Returns those dated 0 that are unused."""
+        return list(self._do("forget", job, last_use=last_use, later=later))
+
+    def use(self, job: str, user: str, folder: str) -> None:
+        self._do("use", job, user=user, folders=[folder])
+
+    def users(self, folder: str) -> set[str]:
+        return set(self.redis.smembers(keys.users(folder)))
+
+    def in_use(self, folder: str) -> bool:
+        return bool(self._do("in_use", "", folder=folder))
+
+    def touch(self, folder: str) -> None:
+        """Call this before writing to a folder, so that retention leaves it for a whole period."""
+        with self.locked(folder):
+            self.redis.zadd(keys.EXPIRY, {folder: clock(self.redis)}, gt=True)
+
+    def locked(self, folder: str) -> Any:
+        return self.redis.lock(keys.lock(folder), _LOCK_SECONDS, raise_on_release_error=False)
 
     def reject(self, group: str, entry: str, key: str, reason: str) -> None:
         outcome = json.dumps({"error": reason, "entry": entry})
@@ -79,8 +107,11 @@ class Ledger:
     def hand_in(self, lease: Lease, outputs: Mapping[str, str]) -> bool:
         return bool(self._as_holder("hand_in", lease, outputs=outputs))
 
-    def finish(self, lease: Lease, state: str, outcome: str) -> bool:
-        return bool(self._as_holder("finish", lease, state=state, outcome=outcome))
+    def finish(self, lease: Lease, state: str, outcome: str, made: Sequence[str] = ()) -> bool:
+        return bool(self._as_holder("finish", lease, state=state, outcome=outcome, made=made))
+
+    def postpone(self, lease: Lease, reason: str, seconds: float) -> bool:
+        return bool(self._as_holder("postpone", lease, reason=reason, seconds=seconds))
 
     def reroute(self, lease: Lease, spec: str) -> bool:
         return bool(self._as_holder("reroute", lease, spec=spec))

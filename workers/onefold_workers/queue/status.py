@@ -30,7 +30,7 @@ class JobStatus(BaseModel):
     id: str
     key: str | None = Field(None, description="The idempotency key.")
     state: State
-    waiting_for: str | None = Field(None, description="Set if no live worker can run the job.")
+    waiting_for: str | None = Field(None, description="A worker, or the store, if one is away.")
     spec: JobSpec
     submitted: datetime
     started: datetime | None = None

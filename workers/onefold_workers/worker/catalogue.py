@@ -1,7 +1,16 @@
 """Lists what this installation can run, for the worker to advertise."""
 
+import hashlib
 import logging
+import platform
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, entry_points, version
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
 
 from onefold.plugin.registry import STAGE_KINDS, Offer, registry
 from onefold_workers.logs import describe, log
@@ -10,7 +19,33 @@ from onefold_workers.queue.fleet import Plugin, Profile
 
 def installed() -> Profile:
     """Imports every stage, and leaves out one that fails to load."""
-    return Profile(plugins=sorted(_plugins(), key=lambda p: (p.kind, p.name, p.jobs)))
+    plugins = sorted(_plugins(), key=lambda p: (p.kind, p.name, p.jobs))
+    return Profile(plugins=plugins, environment=dict(sorted(_environment())))
+
+
+def _environment() -> Iterator[tuple[str, str]]:
+    yield "python", ".".join(platform.python_version_tuple()[:2])
+    # numpy and BLAS round differently with different vector instructions.
+    vectors = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    yield "processor", " ".join([platform.machine(), *vectors])
+    points = entry_points(group="onefold")
+    for source in filter(None, {point.dist for point in points}):
+        for name in (re.split(r"[^\w.-]", needed)[0] for needed in source.requires or ()):
+            with suppress(PackageNotFoundError):
+                yield name, version(name)
+    for package in {"onefold", *(point.module.partition(".")[0] for point in points)}:
+        yield f"code of {package}", _digest(package)
+
+
+def _digest(package: str) -> str:
+    """Two checkouts may have one version number."""
+    found, digest = find_spec(package), hashlib.sha256()
+    if found and found.origin:
+        origin = Path(found.origin)
+        files = origin.parent.rglob("*.py") if found.submodule_search_locations else [origin]
+        for file in sorted(filter(Path.is_file, files)):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
 
 
 def _plugins() -> Iterator[Plugin]:

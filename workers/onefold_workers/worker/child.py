@@ -13,6 +13,7 @@ from onefold_workers.logs import describe, log, log_as_json
 from onefold_workers.queue.broker import TASK
 from onefold_workers.settings import DAY, MEGABYTE
 from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.liveness import start_heartbeat
 from onefold_workers.worker.shift import Shift
 
 signals.setup_logging.connect(log_as_json)
@@ -23,6 +24,10 @@ def _desk() -> Desk:
     # A child that gave up on Redis would keep its lease, and so its job, for ever.
     settings, worker, profile, scratch = current_app.conf.onefold_desk
     return Desk(settings, worker, profile, scratch, patience=365 * DAY)
+
+
+def _start(**_: object) -> None:
+    start_heartbeat(_desk().heartbeats, _desk().settings.lease)
 
 
 def _work(job: str) -> None:
@@ -39,4 +44,5 @@ def _work(job: str) -> None:
         os._exit(1)
 
 
+signals.worker_process_init.connect(_start)
 shared_task(name=TASK)(_work)

@@ -11,7 +11,7 @@ from onefold_workers.store import open_store
 
 
 class Desk:
-    """`scratch` holds the worker's copies from a remote store, in a folder for each job."""
+    """`copies` has a folder for each job's files from a remote store."""
 
     def __init__(
         self,
@@ -22,6 +22,7 @@ class Desk:
         patience: float = 0,
     ) -> None:
         self.settings, self.worker, self.profile, self.scratch = settings, worker, profile, scratch
+        self.copies, self.heartbeats = scratch / "copies", scratch / "heartbeats"
         redis = connect(settings.queue, patience)
         self.ledger = Ledger(redis, settings.lease)
         self.fleet = Fleet(redis)

@@ -1,6 +1,7 @@
 """Turns the entries of the `onefold:jobs` stream into jobs, or into `rejected` events."""
 
 import logging
+import time
 from collections.abc import Mapping
 
 from pydantic import BaseModel, ConfigDict, Json, ValidationError
@@ -9,7 +10,7 @@ from redis import ResponseError
 from onefold.errors import OnefoldError
 from onefold.spec import JobSpec, first_problem
 from onefold_workers.client import LONGEST_KEY, Client
-from onefold_workers.errors import TooLargeError, UnavailableError
+from onefold_workers.errors import QueueFullError, TooLargeError, UnavailableError
 from onefold_workers.logs import log
 from onefold_workers.queue import keys
 from onefold_workers.queue.connection import connect
@@ -19,6 +20,7 @@ _GROUP = "onefold"
 # Entries are claimed by how long they have been pending, so the workers can share one name.
 _CONSUMER = "workers"
 _BATCH = 20
+_FULL_PAUSE_SECONDS = 0.2
 
 
 class _Entry(BaseModel):
@@ -39,9 +41,14 @@ class Intake:
     def poll(self) -> None:
         """Take new entries, waiting up to a second, and those that a dead worker had read."""
         stream, reader = self._stream, (_GROUP, _CONSUMER)
+        # While the queue is full, entries wait in the stream.
+        room = min(self._client.ledger.limits().max_jobs - stream.zcard(keys.OPEN), _BATCH)
+        if room <= 0:
+            time.sleep(_FULL_PAUSE_SECONDS)
+            return
         try:
-            old = stream.xautoclaim(keys.INTAKE, *reader, self._abandoned_after, count=_BATCH)[1]
-            new = stream.xreadgroup(*reader, {keys.INTAKE: ">"}, _BATCH, block=1000)
+            old = stream.xautoclaim(keys.INTAKE, *reader, self._abandoned_after, count=room)[1]
+            new = stream.xreadgroup(*reader, {keys.INTAKE: ">"}, room, block=1000)
         except ResponseError as error:
             if "NOGROUP" not in str(error):
                 raise
@@ -54,6 +61,9 @@ class Intake:
     def _take(self, entry: str, fields: Mapping[bytes, bytes]) -> None:
         try:
             job = self._submit(entry, fields)
+        except QueueFullError:
+            # It stays pending, and is claimed again.
+            return
         except UnavailableError:
             raise
         except (OnefoldError, ValidationError) as error:

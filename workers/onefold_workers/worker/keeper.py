@@ -16,8 +16,8 @@ from onefold_workers.queue.connection import clock
 from onefold_workers.queue.ledger import Lease
 from onefold_workers.queue.status import routed_spec
 from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.liveness import TICKS_PER_LEASE, Watchdog
 
-TICKS_PER_LEASE = 10
 _PAGE = 200
 
 
@@ -30,13 +30,17 @@ class Keeper:
         self._lease = desk.settings.lease
         self._last_tick = self._in_touch_since = float("-inf")
         self._offered: dict[str, float] = {}
+        self._watchdog = Watchdog(desk.heartbeats, self._lease)
         self.leaving = False
 
     def tick(self) -> None:
-        leases = self._ledger.leases()
+        leases, frozen = self._ledger.leases(), self._watchdog.frozen(self._children())
+        for pid in frozen:
+            log("stopping a frozen process", logging.WARNING, child=pid)
+            _kill(pid)
         for lease in leases:
             if lease.worker == self._worker.id:
-                self._tend(lease)
+                self._tend(lease, frozen)
         if self.leaving:
             self._desk.fleet.withdraw(self._worker)
         else:
@@ -53,15 +57,15 @@ class Keeper:
             if lease.worker == self._worker.id:
                 self._take_back(lease, None)
 
-    def _tend(self, lease: Lease) -> None:
-        if int(lease.pid) not in self._children():
+    def _tend(self, lease: Lease, frozen: Collection[int]) -> None:
+        if int(lease.pid) in frozen:
+            self._take_back(lease, "its process froze")
+        elif int(lease.pid) not in self._children():
             if not self.leaving:
                 self._take_back(lease, "its process died, perhaps for want of memory")
         elif not self._ledger.renew(lease):
-            # A kernel heeds no signal, so only a kill stops it. Celery starts another child.
             log("stopping a job that is over", job=lease.job)
-            with suppress(ProcessLookupError):
-                os.kill(int(lease.pid), signal.SIGKILL)
+            _kill(int(lease.pid))
 
     def _settled(self) -> bool:
         """After an outage every lease looks expired, so let their workers renew them first."""
@@ -107,3 +111,9 @@ class Keeper:
         if begun_by != self._profile.name and self._ledger.redis.exists(keys.profile(begun_by)):
             return False
         return not self._profile.lacks(routed_spec(record))
+
+
+def _kill(child: int) -> None:
+    """A kernel heeds no signal, so only a kill stops it. Celery starts another child."""
+    with suppress(ProcessLookupError):
+        os.kill(child, signal.SIGKILL)

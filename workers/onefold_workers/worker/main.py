@@ -1,4 +1,4 @@
-"""A worker's main process: Celery's pool, and three threads beside it."""
+"""A worker's main process: Celery's pool, and threads for its chores."""
 
 import logging
 import os
@@ -17,16 +17,19 @@ from celery import signals
 from redis import RedisError, ResponseError
 
 from onefold_workers.logs import describe, log, log_as_json
-from onefold_workers.queue import keys
-from onefold_workers.queue.broker import celery_app
-from onefold_workers.queue.connection import Redis, reaching
+from onefold_workers.queue.broker import celery_app, queue_name
+from onefold_workers.queue.connection import Redis, clock, reaching
 from onefold_workers.queue.fleet import Worker
+from onefold_workers.queue.migration import migrate
 from onefold_workers.settings import WorkerSettings
+from onefold_workers.store import attach
 from onefold_workers.worker.catalogue import installed
 from onefold_workers.worker.desk import Desk
 from onefold_workers.worker.intake import Intake
-from onefold_workers.worker.keeper import TICKS_PER_LEASE, Keeper
+from onefold_workers.worker.keeper import Keeper
+from onefold_workers.worker.liveness import TICKS_PER_LEASE
 from onefold_workers.worker.retention import sweep
+from onefold_workers.worker.unroutable import fail_unroutable
 
 _THREAD_POOLS = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
@@ -36,6 +39,9 @@ def run_worker(settings: WorkerSettings, **limits: float | None) -> int:
     log_as_json()
     # Libraries size their pools when a child imports them.
     os.environ.update(dict.fromkeys(_THREAD_POOLS, str(settings.threads)))
+    # These are another program's, and Celery's pool would follow them.
+    for name in [name for name in os.environ if name.startswith(("CELERY_", "DJANGO_SETTINGS_"))]:
+        del os.environ[name]
     profile = installed()
     worker = Worker(
         id=secrets.token_hex(4),
@@ -46,21 +52,23 @@ def run_worker(settings: WorkerSettings, **limits: float | None) -> int:
     )
     with tempfile.TemporaryDirectory(prefix="onefold-", ignore_cleanup_errors=True) as scratch:
         desk = Desk(settings, worker, profile, Path(scratch))
-        desk.store.check()
         with reaching():
+            attach(desk.store, desk.ledger.redis).check()
+            migrate(desk.ledger, desk.store)
             desk.ledger.set_limits(**limits)
             _check_durability(desk.ledger.redis)
-            celery = _celery_worker(desk)
-        _serve(celery, desk, Keeper(desk, partial(_children, celery)))
+            celery, started = _celery_worker(desk), clock(desk.ledger.redis)
+        _serve(celery, desk, Keeper(desk, partial(_children, celery)), started)
     return int(celery.exitcode or 0)
 
 
-def _serve(celery: Any, desk: Desk, keeper: Keeper) -> None:
+def _serve(celery: Any, desk: Desk, keeper: Keeper, started: float) -> None:
     tick, stopped = desk.settings.lease / TICKS_PER_LEASE, threading.Event()
     chores = [
         (keeper.tick, tick),
         (Intake(desk.settings).poll, 0),
         (partial(sweep, desk), 2 * tick),
+        (partial(fail_unroutable, desk, started), desk.settings.lease),
     ]
     threads = [threading.Thread(target=_repeat, args=(*c, stopped), daemon=True) for c in chores]
 
@@ -106,7 +114,7 @@ def _celery_worker(desk: Desk) -> Any:
     app.set_current()
     return app.Worker(
         hostname=f"{worker.id}@{worker.host}",
-        queues=[keys.tasks(worker.profile)],
+        queues=[queue_name(worker.profile)],
         concurrency=settings.concurrency,
         pool_cls="prefork",
         without_gossip=True,

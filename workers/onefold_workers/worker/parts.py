@@ -14,9 +14,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from onefold.files.failures import reported
 from onefold.plugin.state import Blob, pack, unpack
-from onefold_workers.errors import UnavailableError
 from onefold_workers.store import Store
 
 _DOWNLOADS = 8
@@ -52,7 +50,7 @@ class Outputs(Mapping[str, Sequence[Any]]):
     def save(self, output: object, key: str) -> None:
         tree, blobs = pack(output)
         files = {name: self._file_with(blob) for name, blob in blobs.items()}
-        with self._store.writing(key) as folder, reported(UnavailableError, "cannot use the store"):
+        with self._store.writing(key) as folder:
             for name, blob in blobs.items():
                 files[name] = files[name] or f"{key}/{_write(blob, folder / name).name}"
             (folder / "tree.json").write_text(json.dumps({"tree": tree, "files": files}))

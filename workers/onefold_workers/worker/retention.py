@@ -1,57 +1,58 @@
 """Removes what finished jobs leave: their parts at once, and their records and files in time."""
 
+import random
 import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from onefold_workers.confinement import stored_keys
+from onefold_workers.deletion import expire_job, remove_if_unused
 from onefold_workers.queue import keys
 from onefold_workers.queue.connection import Redis, clock
-from onefold_workers.queue.status import read_spec
+from onefold_workers.queue.status import JobStatus
 from onefold_workers.worker.desk import Desk
 
 _BATCH = 500
+# A job's end and its event are stamped separately.
+_STAMPS_DIFFER_SECONDS = 1
 
 
 def sweep(desk: Desk) -> None:
-    """A key is dropped only after its files, so a sweep that is cut short leaves no orphan."""
-    redis = desk.ledger.redis
-    for folder in redis.srandmember(keys.SPENT, _BATCH):
-        desk.store.remove(folder)
-        redis.srem(keys.SPENT, folder)
-    for copies in desk.scratch.iterdir():
+    redis, retention = desk.ledger.redis, desk.ledger.limits().retention
+    for copies in desk.copies.glob("*"):
         if redis.zscore(keys.OPEN, copies.name) is None:
             shutil.rmtree(copies, ignore_errors=True)
-    now = clock(redis)
-    before = now - desk.ledger.limits().retention
-    if due := set(redis.zrangebyscore(keys.EXPIRY, 0, before, 0, _BATCH)):
-        needed = _needed(desk)
-        for folder in due:
-            redis.zadd(keys.EXPIRY, {folder: now}) if folder in needed else _expire(desk, folder)
-    _trim_results(redis, before)
+    before, unread = clock(redis) - retention, _oldest_unacknowledged(redis)
+    redis.xtrim(keys.RESULTS, minid=max(round(min(before, unread) * 1000), 0), approximate=False)
+    removals: list[Callable[[], None]] = [
+        *(partial(_remove_parts, desk, folder) for folder in redis.srandmember(keys.SPENT, _BATCH)),
+        *(
+            partial(expire_job, desk.ledger, desk.store, status, retention)
+            for status in _ended(desk, min(before, unread - _STAMPS_DIFFER_SECONDS))
+        ),
+        *(
+            partial(remove_if_unused, desk.ledger, desk.store, folder, before)
+            for folder in redis.zrangebyscore(keys.EXPIRY, 0, before, 0, _BATCH)
+        ),
+    ]
+    # A failure ends the sweep. In random order, one that keeps failing holds up no other for long.
+    for remove in random.sample(removals, len(removals)):
+        remove()
 
 
-def _needed(desk: Desk) -> set[str]:
-    """The uploads and earlier results that open jobs read."""
-    records = desk.ledger.records(desk.ledger.redis.zrange(keys.OPEN, 0, -1), "spec")
-    specs = (read_spec(record["spec"]) for record in records if record)
-    return {"/".join(key.split("/")[:2]) for spec in specs for key in stored_keys(spec)}
-
-
-def _expire(desk: Desk, folder: str) -> None:
+def _remove_parts(desk: Desk, folder: str) -> None:
     desk.store.remove(folder)
-    area, _, name = folder.partition("/")
-    if area == "results":
-        # A worker that lost its lease may have written parts after the job ended.
-        desk.store.remove(f"work/{name}")
-        desk.ledger.forget(name)
-    desk.ledger.redis.zrem(keys.EXPIRY, folder)
+    desk.ledger.redis.srem(keys.SPENT, folder)
 
 
-def _trim_results(redis: Redis, before: float) -> None:
-    """Drop old events, but none that a consumer group has yet to read or acknowledge."""
-    if not redis.exists(keys.RESULTS):
-        return
-    kept = [max(int(before * 1000), 0)]
-    for group in redis.xinfo_groups(keys.RESULTS):
-        oldest = redis.xpending(keys.RESULTS, group["name"])["min"] or group["last-delivered-id"]
-        kept.append(int(oldest.partition("-")[0]))
-    redis.xtrim(keys.RESULTS, minid=min(kept), approximate=False)
+def _ended(desk: Desk, before: float) -> Iterator[JobStatus]:
+    jobs = desk.ledger.redis.zrangebyscore(keys.ENDED, 0, before, 0, _BATCH)
+    return map(JobStatus.of, filter(None, desk.ledger.records(jobs)))
+
+
+def _oldest_unacknowledged(redis: Redis) -> float:
+    """The time of the first event that some consumer group has yet to read or acknowledge."""
+    events = []
+    for group in redis.xinfo_groups(keys.RESULTS) if redis.exists(keys.RESULTS) else ():
+        unread = redis.xrange(keys.RESULTS, f"({group['last-delivered-id']}", count=1)
+        events += [redis.xpending(keys.RESULTS, group["name"])["min"], *dict(unread)]
+    return min((int(e.partition("-")[0]) / 1000 for e in events if e), default=float("inf"))

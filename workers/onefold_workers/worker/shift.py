@@ -31,7 +31,9 @@ from onefold_workers.confinement import (
 )
 from onefold_workers.errors import UnavailableError
 from onefold_workers.logs import describe, log
+from onefold_workers.queue import keys
 from onefold_workers.queue.ledger import LEAD, Claim, Lease
+from onefold_workers.queue.references import folders_of
 from onefold_workers.settings import MEGABYTE
 from onefold_workers.store import files_in
 from onefold_workers.worker.desk import Desk
@@ -40,14 +42,14 @@ from onefold_workers.worker.parts import Outputs
 # A large job goes to the back of the queue after this long, if anything else is waiting.
 _TURN_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.2
-# Gives a store that is down time to come back before the next attempt.
-_STORE_PAUSE_SECONDS = 5.0
+# Of a lease: how long a process that found the store away takes no work.
+_OUTAGE_PAUSE = 1 / 3
 
 
 class Shift:
     def __init__(self, desk: Desk, job_id: str) -> None:
         self._desk, self._id = desk, job_id
-        self._store = desk.store.copying_to(desk.scratch / job_id)
+        self._store = desk.store.copying_to(desk.copies / job_id)
         self._ledger, self._worker = desk.ledger, desk.worker
         self._done = Outputs(self._store)
         self._job: Job | None = None
@@ -70,18 +72,12 @@ class Shift:
 
     def _attempt(self, claim: Claim) -> bool:
         """Do a claim's work and settle it. True if the job may have more for this process."""
+        started = time.monotonic()
         try:
-            if self._job is None:
-                spec = self._staged(JobSpec.parse(json.loads(claim.spec)))
-                if self._needs_another_worker(spec, claim.lease):
-                    return False
-                self._job = job_for(spec)
-            if claim.units == [LEAD]:
-                return self._lead(self._job, claim)
-            return self._help(self._job, claim)
+            with self._blaming_store():
+                return self._run(claim)
         except UnavailableError as error:
-            time.sleep(_STORE_PAUSE_SECONDS)
-            self._give_back(claim.lease, error, str(error))
+            self._postpone(claim.lease, error, time.monotonic() - started)
         except OnefoldError as error:
             log(
                 "job cannot run",
@@ -97,6 +93,25 @@ class Shift:
             reason = str(error).partition("\n")[0][:300]
             self._give_back(claim.lease, error, f"the job raised {type(error).__name__}: {reason}")
         return False
+
+    def _run(self, claim: Claim) -> bool:
+        if self._job is None:
+            spec = self._staged(JobSpec.parse(json.loads(claim.spec)))
+            if self._needs_another_worker(spec, claim.lease):
+                return False
+            self._job = job_for(spec)
+        return (self._lead if claim.units == [LEAD] else self._help)(self._job, claim)
+
+    @contextmanager
+    def _blaming_store(self) -> Iterator[None]:
+        """A store that goes away under a job can show as any error, so each is checked for that."""
+        try:
+            yield
+        except UnavailableError:
+            raise
+        except BaseException:
+            self._store.check()
+            raise
 
     def _needs_another_worker(self, spec: JobSpec, lease: Lease) -> bool:
         """A saved model may name stages that the spec did not show."""
@@ -155,7 +170,7 @@ class Shift:
             )
         profile = self._worker.profile
         if not self._ledger.share(lease, outputs, step.name, parts, profile):
-            return False
+            return self._discard_if_over(lease)
         slots = sum(w.slots for w in self._desk.fleet.workers() if w.profile == profile)
         for _ in range(min(parts, slots) - 1):
             self._desk.broker.send(self._id, profile)
@@ -170,7 +185,7 @@ class Shift:
 
         with ThreadPoolExecutor(len(claim.units)) as pool:
             outputs = dict((pool.map if len(claim.units) > 1 else map)(run, claim.units))
-        return self._ledger.hand_in(claim.lease, outputs)
+        return self._ledger.hand_in(claim.lease, outputs) or self._discard_if_over(claim.lease)
 
     def _catch_up(self, job: Job, claim: Claim, through: bool) -> list[Step]:
         """Learn of the steps before the last shared one, or `through` it. Returns the rest."""
@@ -202,15 +217,36 @@ class Shift:
             write_outputs(result, job.spec.model_copy(update=paths))
         files = {setting: f"{key}/{Location.parse(name).path}" for setting, name in names.items()}
         if not self._finish(lease, "done", files=files, summary=result.summary):
-            self._store.remove(key)
+            self._discard(lease)
         return False
+
+    def _discard_if_over(self, lease: Lease) -> bool:
+        """While the job is open, parts may have been accepted in a call whose reply was lost."""
+        if self._ledger.redis.zscore(keys.OPEN, self._id) is None:
+            self._discard(lease)
+        return False
+
+    def _discard(self, lease: Lease) -> None:
+        """Have the sweep remove what an attempt wrote in vain."""
+        folders = (f"{area}/{self._id}/{lease.token}" for area in ("work", "results"))
+        self._ledger.redis.sadd(keys.SPENT, *folders)
 
     def _finish(self, lease: Lease, state: str, **outcome: Any) -> bool:
         # Messages name files as the spec does, not by their place on this machine.
         root = json.dumps(f"{self._store.root}/")[1:-1]
-        if owned := self._ledger.finish(lease, state, json.dumps(outcome).replace(root, "")):
+        made = folders_of(outcome.get("files", {}).values())
+        if owned := self._ledger.finish(lease, state, json.dumps(outcome).replace(root, ""), made):
             log(f"job {state}", job=self._id)
         return owned
+
+    def _postpone(self, lease: Lease, error: UnavailableError, seconds: float) -> None:
+        log("the store is away", logging.WARNING, job=self._id, **describe(error))
+        reason = f"the store ({str(error).partition(': ')[2]})"
+        if self._ledger.postpone(lease, reason, seconds):
+            # A worker on another machine may still have it.
+            self._desk.broker.send(self._id, self._worker.profile)
+            self._discard(lease)
+        time.sleep(self._desk.settings.lease * _OUTAGE_PAUSE)
 
     def _give_back(self, lease: Lease, error: BaseException, fault: str) -> None:
         log("attempt failed", logging.ERROR, job=self._id, **describe(error))

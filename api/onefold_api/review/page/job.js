@@ -43,7 +43,7 @@ function heading(job, ...actions) {
   return element("div.heading", titles, element("div.row", actions));
 }
 
-function answerButtons(path, { same, different, unapplied }) {
+function answerButtons(path, { same, different, unapplied, conflicts }) {
   const save = () => download(`${path}/decisions`, "decisions.csv");
   const rerun = async ({ target }) => {
     target.disabled = true;
@@ -51,6 +51,7 @@ function answerButtons(path, { same, different, unapplied }) {
     location.hash = `#/jobs/${job.id}`;
   };
   return [
+    conflicts > 0 && element("a", { href: `#/${path}/review` }, `${plural(conflicts, "conflict")} to settle`),
     unapplied > 0 && element("button.primary", { click: rerun }, `Rerun with ${plural(unapplied, "new answer")}`),
     same + different > 0 && element("button", { click: save }, "Download decisions"),
   ];
