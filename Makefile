@@ -1,9 +1,10 @@
 PYTHON ?= python3
 # The tests need no GPU: point pip at a CPU build of this release to spare a large download.
 TORCH ?= torch==2.13.0
+TESTS ?= tests/core tests/workers tests/api tests/plugins --ignore=tests/plugins/gcn
 BIN := .venv/bin
 
-.PHONY: demo serve test programs lint lint-deploy
+.PHONY: demo serve test test-floors programs lint lint-deploy
 
 demo: .venv/installed
 	mkdir -p out
@@ -17,6 +18,14 @@ serve: .venv/installed
 test:
 	$(MAKE) --jobs=2 programs lint
 	$(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+# The tests again, on the oldest release of each dependency that pyproject.toml allows.
+test-floors: programs | $(BIN)/python
+	grep -oE '"[A-Za-z][][A-Za-z0-9_-]*>=[0-9.]+' pyproject.toml \
+		| sed -E 's/"|\[.*\]//g; s/>=/==/; /^hatchling/d' > .venv/floors.txt
+	$(PYTHON) -m venv .venv/floors
+	.venv/floors/bin/python -m pip install --quiet --constraint .venv/floors.txt --editable ".[dev]"
+	PATH="$$PATH:$(CURDIR)/.venv/tools/bin" .venv/floors/bin/pytest -q $(TESTS)
 
 programs:
 	deploy/install-programs redis

@@ -19,8 +19,8 @@ from onefold_workers import Client
 from onefold_workers.queue import fleet, keys
 from onefold_workers.settings import WorkerSettings
 from onefold_workers.worker.catalogue import installed
-from onefold_workers.worker.desk import Desk
-from onefold_workers.worker.shift import Shift
+from onefold_workers.worker.context import WorkerContext
+from onefold_workers.worker.executor import JobExecutor
 
 ONEFOLD = str(Path(sys.executable).with_name("onefold"))
 _profile = cache(installed)
@@ -162,12 +162,12 @@ class Cluster:
         settings = WorkerSettings(self.url, self.store, **settings)
         profile = _profile()
         worker = fleet.Worker(id="here", host="here", profile=profile.name, slots=1, threads=1)
-        return Desk(settings, worker, profile, self.folder / "scratch")
+        return WorkerContext(settings, worker, profile, self.folder / "scratch")
 
     def run_here(self, spec, **settings):
         """Submit a job, and give it one turn in this process."""
         job = self.client.submit(spec)
-        Shift(self.context(**settings), job).work()
+        JobExecutor(self.context(**settings), job).work()
         return self.client.status(job)
 
     def stored(self, *areas):

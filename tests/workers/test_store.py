@@ -8,7 +8,7 @@ import pytest
 from onefold.files.write import write_table
 from onefold_workers import Client
 from onefold_workers.errors import UnavailableError
-from onefold_workers.worker import shift
+from onefold_workers.worker import executor
 from onefold_workers.worker.retention import sweep
 from tests.workers.chaos import unmounted
 from tests.workers.cluster import Cluster
@@ -33,7 +33,7 @@ def turns_later(cluster, job, turns):
     context = cluster.context(lease=0.01)
     context.fleet.advertise(context.worker, context.profile, 600)
     for _ in range(turns):
-        shift.Shift(context, job).work()
+        executor.JobExecutor(context, job).work()
     return cluster.client.status(job)
 
 
@@ -64,7 +64,7 @@ def test_a_job_waits_for_room_in_the_store(empty, small, monkeypatch):
 
     job = empty.client.submit({"job": "dedupe", "inputs": [empty.client.upload(small)]})
     with monkeypatch.context() as patch:
-        patch.setattr(shift, "write_outputs", fill)
+        patch.setattr(executor, "write_outputs", fill)
         status = turns_later(empty, job, 4)
     assert (status.retries, status.waiting_for) == (0, "the store (No space left on device)")
     done = turns_later(empty, job, 1).check()

@@ -8,15 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
+import psycopg
 import pytest
 
+from onefold.files.location import shown
+from onefold.files.write import write_table
 from onefold_api.review.answer_log import Answer
 from onefold_workers import Client
 from onefold_workers.errors import ConflictError
 from onefold_workers.queue import keys
 from onefold_workers.queue.migration import migrate
-from onefold_workers.worker.shift import Shift
+from onefold_workers.worker.executor import JobExecutor
 from tests.api.test_app import browser
+from tests.servers import PASSWORD
 from tests.workers.cluster import Cluster, write_people
 from tests.workers.test_retention import dedupe, pass_days
 
@@ -131,6 +135,17 @@ def test_a_rewritten_input_is_never_taken_for_the_results_rows(empty, small, job
         assert (refused.status_code, "inputs have changed" in refused.text) == (409, True)
 
 
+def test_nor_is_a_table_that_has_changed_in_postgresql(empty, small, postgres_url, monkeypatch):
+    write_table(pl.read_csv(small), f"{postgres_url}#reviewed")
+    monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    spec = {"job": "dedupe", "inputs": [source := f"{shown(postgres_url)}#reviewed"]}
+    job = empty.run_here(spec, allow_url=(source,)).check().id
+    assert Api(empty, job).post("match", record={"city": "Bo"}).is_success
+    with psycopg.connect(postgres_url) as database:
+        database.execute("update reviewed set id = 199 - id")
+    assert Api(empty, job).post("match", record={"city": "Bo"}).status_code == 409
+
+
 def test_a_result_that_is_no_longer_kept_open_is_freed(empty, tmp_path):
     tables = [write_people(tmp_path / f"{seed}.csv", 60, seed) for seed in range(4)]
     jobs, http, held = [dedupe(empty, table).id for table in tables], browser(empty.client), []
@@ -170,7 +185,7 @@ def test_records_and_answers_of_format_1_open(empty, released):
     assert apis["no ids"].get("answers")["different"] == 1
     assert apis["dedupe"].answer(2, 3, True, reviewer="Ann")["conflicts"] == 1
 
-    Shift(empty.context(), released["queued"]).work()
+    JobExecutor(empty.context(), released["queued"]).work()
     empty.client.delete(released["dedupe"])
     assert Api(empty, released["queued"]).decisions() == [(0, 1, 1)]
     pass_days(empty, 3650)

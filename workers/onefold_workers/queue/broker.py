@@ -76,7 +76,7 @@ class Broker:
         self._redis = redis
 
     def send(self, job: str, profile: str, urgent: bool = False) -> None:
-        """A failure is ignored, since the keepers send messages for jobs that are left waiting."""
+        """A failure is ignored, since the workers send messages for jobs that are left waiting."""
         with suppress(OperationalError, RedisError):
             priority = _URGENT if urgent else _IN_TURN
             self._app.send_task(TASK, [job], queue=queue_name(profile), priority=priority)

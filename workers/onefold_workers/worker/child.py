@@ -12,32 +12,34 @@ from onefold.toolkit.pretrained import allow_only
 from onefold_workers.logs import describe, log, log_as_json
 from onefold_workers.queue.broker import TASK
 from onefold_workers.settings import DAY, MEGABYTE
-from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.context import WorkerContext
+from onefold_workers.worker.executor import JobExecutor
 from onefold_workers.worker.liveness import start_heartbeat
-from onefold_workers.worker.shift import Shift
 
 signals.setup_logging.connect(log_as_json)
 
 
 @cache
-def _desk() -> Desk:
+def _context() -> WorkerContext:
     # A child that gave up on Redis would keep its lease, and so its job, for ever.
-    settings, worker, profile, scratch = current_app.conf.onefold_desk
-    return Desk(settings, worker, profile, scratch, patience=365 * DAY)
+    settings, worker, profile, scratch = current_app.conf.onefold_context
+    return WorkerContext(settings, worker, profile, scratch, patience=365 * DAY)
 
 
 def _start(**_: object) -> None:
-    start_heartbeat(_desk().heartbeats, _desk().settings.lease)
+    start_heartbeat(_context().heartbeats, _context().settings.lease)
 
 
 def _work(job: str) -> None:
-    desk = _desk()
+    context = _context()
     # Celery's handler would raise SystemExit inside the job, and a stop would look like its fault.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    allow_only(desk.settings.allow_model)
+    allow_only(context.settings.allow_model)
     try:
-        with limited(rows=desk.settings.max_rows, size=int(desk.settings.max_input * MEGABYTE)):
-            Shift(desk, job).work()
+        with limited(
+            rows=context.settings.max_rows, size=int(context.settings.max_input * MEGABYTE)
+        ):
+            JobExecutor(context, job).work()
     except Exception as error:
         # The claim could not be settled, and its lease lasts for as long as this process.
         log("giving up this process", logging.ERROR, job=job, **describe(error))

@@ -24,10 +24,10 @@ from onefold_workers.queue.migration import migrate
 from onefold_workers.settings import WorkerSettings
 from onefold_workers.store import attach
 from onefold_workers.worker.catalogue import installed
-from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.context import WorkerContext
 from onefold_workers.worker.intake import Intake
-from onefold_workers.worker.keeper import Keeper
 from onefold_workers.worker.liveness import TICKS_PER_LEASE
+from onefold_workers.worker.monitor import LeaseMonitor
 from onefold_workers.worker.retention import sweep
 from onefold_workers.worker.unroutable import fail_unroutable
 
@@ -51,24 +51,24 @@ def run_worker(settings: WorkerSettings, **limits: float | None) -> int:
         threads=settings.threads,
     )
     with tempfile.TemporaryDirectory(prefix="onefold-", ignore_cleanup_errors=True) as scratch:
-        desk = Desk(settings, worker, profile, Path(scratch))
+        context = WorkerContext(settings, worker, profile, Path(scratch))
         with reaching():
-            attach(desk.store, desk.ledger.redis).check()
-            migrate(desk.ledger, desk.store)
-            desk.ledger.set_limits(**limits)
-            _check_durability(desk.ledger.redis)
-            celery, started = _celery_worker(desk), clock(desk.ledger.redis)
-        _serve(celery, desk, Keeper(desk, partial(_children, celery)), started)
+            attach(context.store, context.ledger.redis).check()
+            migrate(context.ledger, context.store)
+            context.ledger.set_limits(**limits)
+            _check_durability(context.ledger.redis)
+            celery, started = _celery_worker(context), clock(context.ledger.redis)
+        _serve(celery, context, LeaseMonitor(context, partial(_children, celery)), started)
     return int(celery.exitcode or 0)
 
 
-def _serve(celery: Any, desk: Desk, keeper: Keeper, started: float) -> None:
-    tick, stopped = desk.settings.lease / TICKS_PER_LEASE, threading.Event()
+def _serve(celery: Any, context: WorkerContext, monitor: LeaseMonitor, started: float) -> None:
+    tick, stopped = context.settings.lease / TICKS_PER_LEASE, threading.Event()
     chores = [
-        (keeper.tick, tick),
-        (Intake(desk.settings).poll, 0),
-        (partial(sweep, desk), 2 * tick),
-        (partial(fail_unroutable, desk, started), desk.settings.lease),
+        (monitor.tick, tick),
+        (Intake(context.settings).poll, 0),
+        (partial(sweep, context), 2 * tick),
+        (partial(fail_unroutable, context, started), context.settings.lease),
     ]
     threads = [threading.Thread(target=_repeat, args=(*c, stopped), daemon=True) for c in chores]
 
@@ -77,11 +77,11 @@ def _serve(celery: Any, desk: Desk, keeper: Keeper, started: float) -> None:
             signal.signal(number, partial(leave, signal.getsignal(number)))
         for thread in threads:
             thread.start()
-        log("worker ready", **desk.worker.model_dump())
+        log("worker ready", **context.worker.model_dump())
 
     # Celery announces a forced stop only after it has killed the children.
     def leave(celerys_handler: Any, *received: object) -> None:
-        keeper.leaving = True
+        monitor.leaving = True
         celerys_handler(*received)
 
     signals.worker_ready.connect(ready)
@@ -90,15 +90,15 @@ def _serve(celery: Any, desk: Desk, keeper: Keeper, started: float) -> None:
     finally:
         stopped.set()
         with suppress(RedisError):
-            keeper.leave()
-        log("worker stopped", id=desk.worker.id)
+            monitor.leave()
+        log("worker stopped", id=context.worker.id)
 
 
-def _celery_worker(desk: Desk) -> Any:
-    settings, worker = desk.settings, desk.worker
+def _celery_worker(context: WorkerContext) -> Any:
+    settings, worker = context.settings, context.worker
     app = celery_app(settings.queue)
     app.conf.update(
-        onefold_desk=(settings, worker, desk.profile, desk.scratch),
+        onefold_context=(settings, worker, context.profile, context.scratch),
         imports=["onefold_workers.worker.child"],
         # polars, numba and torch hang or abort in a forked child.
         worker_pool_start_method="spawn",
@@ -108,8 +108,8 @@ def _celery_worker(desk: Desk) -> Any:
         worker_cancel_long_running_tasks_on_connection_loss=False,
         # Until Celery accepts that a child has died, its slot takes no new work.
         worker_lost_wait=0.5,
-        # The keeper enforces time limits. This stops a child that hangs after losing its lease.
-        task_time_limit=desk.ledger.limits().time_limit + 60,
+        # The monitor enforces time limits. This stops a child that hangs after losing its lease.
+        task_time_limit=context.ledger.limits().time_limit + 60,
     )
     app.set_current()
     return app.Worker(

@@ -9,28 +9,31 @@ from onefold_workers.deletion import expire_job, remove_if_unused
 from onefold_workers.queue import keys
 from onefold_workers.queue.connection import Redis, clock
 from onefold_workers.queue.status import JobStatus
-from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.context import WorkerContext
 
 _BATCH = 500
 # A job's end and its event are stamped separately.
 _STAMPS_DIFFER_SECONDS = 1
 
 
-def sweep(desk: Desk) -> None:
-    redis, retention = desk.ledger.redis, desk.ledger.limits().retention
-    for copies in desk.copies.glob("*"):
+def sweep(context: WorkerContext) -> None:
+    redis, retention = context.ledger.redis, context.ledger.limits().retention
+    for copies in context.copies.glob("*"):
         if redis.zscore(keys.OPEN, copies.name) is None:
             shutil.rmtree(copies, ignore_errors=True)
     before, unread = clock(redis) - retention, _oldest_unacknowledged(redis)
     redis.xtrim(keys.RESULTS, minid=max(round(min(before, unread) * 1000), 0), approximate=False)
     removals: list[Callable[[], None]] = [
-        *(partial(_remove_parts, desk, folder) for folder in redis.srandmember(keys.SPENT, _BATCH)),
         *(
-            partial(expire_job, desk.ledger, desk.store, status, retention)
-            for status in _ended(desk, min(before, unread - _STAMPS_DIFFER_SECONDS))
+            partial(_remove_parts, context, folder)
+            for folder in redis.srandmember(keys.SPENT, _BATCH)
         ),
         *(
-            partial(remove_if_unused, desk.ledger, desk.store, folder, before)
+            partial(expire_job, context.ledger, context.store, status, retention)
+            for status in _ended(context, min(before, unread - _STAMPS_DIFFER_SECONDS))
+        ),
+        *(
+            partial(remove_if_unused, context.ledger, context.store, folder, before)
             for folder in redis.zrangebyscore(keys.EXPIRY, 0, before, 0, _BATCH)
         ),
     ]
@@ -39,14 +42,14 @@ def sweep(desk: Desk) -> None:
         remove()
 
 
-def _remove_parts(desk: Desk, folder: str) -> None:
-    desk.store.remove(folder)
-    desk.ledger.redis.srem(keys.SPENT, folder)
+def _remove_parts(context: WorkerContext, folder: str) -> None:
+    context.store.remove(folder)
+    context.ledger.redis.srem(keys.SPENT, folder)
 
 
-def _ended(desk: Desk, before: float) -> Iterator[JobStatus]:
-    jobs = desk.ledger.redis.zrangebyscore(keys.ENDED, 0, before, 0, _BATCH)
-    return map(JobStatus.of, filter(None, desk.ledger.records(jobs)))
+def _ended(context: WorkerContext, before: float) -> Iterator[JobStatus]:
+    jobs = context.ledger.redis.zrangebyscore(keys.ENDED, 0, before, 0, _BATCH)
+    return map(JobStatus.of, filter(None, context.ledger.records(jobs)))
 
 
 def _oldest_unacknowledged(redis: Redis) -> float:

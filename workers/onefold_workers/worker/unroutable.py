@@ -7,17 +7,17 @@ from onefold_workers.queue import keys
 from onefold_workers.queue.connection import clock
 from onefold_workers.queue.fleet import least_lacking
 from onefold_workers.queue.status import routed_spec
-from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.context import WorkerContext
 
 
-def fail_unroutable(desk: Desk, started: float) -> None:
+def fail_unroutable(context: WorkerContext, started: float) -> None:
     """Workers that start together get as long to appear, after `started`, as after a submission."""
-    before = clock(desk.ledger.redis) - desk.settings.plugin_wait
+    before = clock(context.ledger.redis) - context.settings.plugin_wait
     if before < started:
         return
-    jobs = desk.ledger.redis.zrangebyscore(keys.READY, 0, before)
-    profiles = [desk.profile, *desk.fleet.past_profiles()] if jobs else []
-    for job, record in zip(jobs, desk.ledger.records(jobs, "spec", "routed"), strict=True):
+    jobs = context.ledger.redis.zrangebyscore(keys.READY, 0, before)
+    profiles = [context.profile, *context.fleet.past_profiles()] if jobs else []
+    for job, record in zip(jobs, context.ledger.records(jobs, "spec", "routed"), strict=True):
         if record and (lacking := least_lacking(routed_spec(record), profiles)):
-            desk.ledger.fail(job, f"no worker has {lacking}")
+            context.ledger.fail(job, f"no worker has {lacking}")
             log("job needs an unknown plugin", logging.WARNING, job=job)

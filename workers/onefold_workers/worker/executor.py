@@ -36,7 +36,7 @@ from onefold_workers.queue.ledger import LEAD, Claim, Lease
 from onefold_workers.queue.references import folders_of
 from onefold_workers.settings import MEGABYTE
 from onefold_workers.store import files_in
-from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.context import WorkerContext
 from onefold_workers.worker.parts import Outputs
 
 # A large job goes to the back of the queue after this long, if anything else is waiting.
@@ -46,11 +46,11 @@ _PROGRESS_SECONDS = 0.2
 _OUTAGE_PAUSE = 1 / 3
 
 
-class Shift:
-    def __init__(self, desk: Desk, job_id: str) -> None:
-        self._desk, self._id = desk, job_id
-        self._store = desk.store.copying_to(desk.copies / job_id)
-        self._ledger, self._worker = desk.ledger, desk.worker
+class JobExecutor:
+    def __init__(self, context: WorkerContext, job_id: str) -> None:
+        self._context, self._id = context, job_id
+        self._store = context.store.copying_to(context.copies / job_id)
+        self._ledger, self._worker = context.ledger, context.worker
         self._done = Outputs(self._store)
         self._job: Job | None = None
         self._large = False
@@ -63,12 +63,12 @@ class Shift:
             if not self._attempt(claimed):
                 return
             if time.monotonic() - started > _TURN_SECONDS and self._should_give_way():
-                self._desk.broker.send(self._id, worker.profile)
+                self._context.broker.send(self._id, worker.profile)
                 return
 
     def _should_give_way(self) -> bool:
-        leaving = self._worker not in self._desk.fleet.workers()
-        return leaving or self._desk.broker.waiting(self._worker.profile) > 0
+        leaving = self._worker not in self._context.fleet.workers()
+        return leaving or self._context.broker.waiting(self._worker.profile) > 0
 
     def _attempt(self, claim: Claim) -> bool:
         """Do a claim's work and settle it. True if the job may have more for this process."""
@@ -119,14 +119,14 @@ class Shift:
             return False
         saved = saved_stages(spec.model, spec.job)
         spec = spec.model_copy(update={k: getattr(spec, k) or name for k, name in saved.items()})
-        if not self._desk.profile.lacks(spec):
+        if not self._context.profile.lacks(spec):
             return False
         self._ledger.reroute(lease, spec.model_dump_json())
         return True
 
     def _staged(self, spec: JobSpec) -> JobSpec:
         """The spec, confined, with its files on this machine."""
-        settings = self._desk.settings
+        settings = self._context.settings
         check_paths(spec)
         check_urls(spec, settings.allow_url)
         # In order, so that a folder is fetched before any file inside it.
@@ -171,9 +171,9 @@ class Shift:
         profile = self._worker.profile
         if not self._ledger.share(lease, outputs, step.name, parts, profile):
             return self._discard_if_over(lease)
-        slots = sum(w.slots for w in self._desk.fleet.workers() if w.profile == profile)
+        slots = sum(w.slots for w in self._context.fleet.workers() if w.profile == profile)
         for _ in range(min(parts, slots) - 1):
-            self._desk.broker.send(self._id, profile)
+            self._context.broker.send(self._id, profile)
         return True
 
     def _help(self, job: Job, claim: Claim) -> bool:
@@ -244,14 +244,14 @@ class Shift:
         reason = f"the store ({str(error).partition(': ')[2]})"
         if self._ledger.postpone(lease, reason, seconds):
             # A worker on another machine may still have it.
-            self._desk.broker.send(self._id, self._worker.profile)
+            self._context.broker.send(self._id, self._worker.profile)
             self._discard(lease)
-        time.sleep(self._desk.settings.lease * _OUTAGE_PAUSE)
+        time.sleep(self._context.settings.lease * _OUTAGE_PAUSE)
 
     def _give_back(self, lease: Lease, error: BaseException, fault: str) -> None:
         log("attempt failed", logging.ERROR, job=self._id, **describe(error))
         if self._ledger.release(lease, fault):
-            self._desk.broker.send(self._id, self._worker.profile)
+            self._context.broker.send(self._id, self._worker.profile)
 
     def _report(self, lease: Lease, step: str, done: int, parts: int) -> None:
         if time.monotonic() - self._reported > _PROGRESS_SECONDS or done == 0:

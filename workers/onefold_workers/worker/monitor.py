@@ -15,22 +15,22 @@ from onefold_workers.queue import keys
 from onefold_workers.queue.connection import clock
 from onefold_workers.queue.ledger import Lease
 from onefold_workers.queue.status import routed_spec
-from onefold_workers.worker.desk import Desk
+from onefold_workers.worker.context import WorkerContext
 from onefold_workers.worker.liveness import TICKS_PER_LEASE, Watchdog
 
 _PAGE = 200
 
 
-class Keeper:
+class LeaseMonitor:
     """`children` returns the pids of the worker's live children."""
 
-    def __init__(self, desk: Desk, children: Callable[[], Collection[int]]) -> None:
-        self._desk, self._profile, self._children = desk, desk.profile, children
-        self._ledger, self._worker = desk.ledger, desk.worker
-        self._lease = desk.settings.lease
+    def __init__(self, context: WorkerContext, children: Callable[[], Collection[int]]) -> None:
+        self._context, self._profile, self._children = context, context.profile, children
+        self._ledger, self._worker = context.ledger, context.worker
+        self._lease = context.settings.lease
         self._last_tick = self._in_touch_since = float("-inf")
         self._offered: dict[str, float] = {}
-        self._watchdog = Watchdog(desk.heartbeats, self._lease)
+        self._watchdog = Watchdog(context.heartbeats, self._lease)
         self.leaving = False
 
     def tick(self) -> None:
@@ -42,9 +42,9 @@ class Keeper:
             if lease.worker == self._worker.id:
                 self._tend(lease, frozen)
         if self.leaving:
-            self._desk.fleet.withdraw(self._worker)
+            self._context.fleet.withdraw(self._worker)
         else:
-            self._desk.fleet.advertise(self._worker, self._profile, self._lease)
+            self._context.fleet.advertise(self._worker, self._profile, self._lease)
         if self._settled():
             for lease in (lease for lease, left in leases.items() if left < 0):
                 self._take_back(lease, "its worker stopped answering", only_expired=True)
@@ -52,7 +52,7 @@ class Keeper:
 
     def leave(self) -> None:
         """Hand back what a forced stop has cut short. That is no fault of the jobs."""
-        self._desk.fleet.withdraw(self._worker)
+        self._context.fleet.withdraw(self._worker)
         for lease in self._ledger.leases():
             if lease.worker == self._worker.id:
                 self._take_back(lease, None)
@@ -79,8 +79,8 @@ class Keeper:
         if self._ledger.release(lease, fault, only_expired):
             log("claim taken back", logging.WARNING, job=lease.job, reason=fault)
             for record in filter(None, self._ledger.records([lease.job], "spec", "routed")):
-                for profile in self._desk.fleet.able(routed_spec(record)):
-                    self._desk.broker.send(lease.job, profile, urgent=True)
+                for profile in self._context.fleet.able(routed_spec(record)):
+                    self._context.broker.send(lease.job, profile, urgent=True)
 
     def _offer_neglected(self) -> None:
         """Send messages for the jobs that have waited longest, in case theirs were lost.
@@ -89,7 +89,7 @@ class Keeper:
         """
         redis, now = self._ledger.redis, time.monotonic()
         self._offered = {j: at for j, at in self._offered.items() if now - at < self._lease}
-        dry = self._desk.broker.waiting(self._profile.name) == 0
+        dry = self._context.broker.waiting(self._profile.name) == 0
         # While messages wait, a job without one is soon the oldest, and only that one is checked.
         wanted, patience = (_PAGE, self._lease / TICKS_PER_LEASE) if dry else (1, self._lease)
         before = clock(redis) - patience
@@ -98,7 +98,7 @@ class Keeper:
             for job, record in zip(page, self._records(page), strict=True):
                 if record and float(record.get("claimed", 0)) < before and self._can_run(record):
                     if dry or job not in self._offered:
-                        self._desk.broker.send(job, self._profile.name, urgent=not dry)
+                        self._context.broker.send(job, self._profile.name, urgent=not dry)
                         self._offered[job] = now
                     if (wanted := wanted - 1) == 0:
                         return

@@ -10,7 +10,7 @@ from onefold_workers.settings import WorkerSettings
 from onefold_workers.store import open_store
 
 
-class Desk:
+class WorkerContext:
     """`copies` has a folder for each job's files from a remote store."""
 
     def __init__(
