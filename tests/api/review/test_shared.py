@@ -138,6 +138,7 @@ def test_a_rewritten_input_is_never_taken_for_the_results_rows(empty, small, job
 def test_nor_is_a_table_that_has_changed_in_postgresql(empty, small, postgres_url, monkeypatch):
     write_table(pl.read_csv(small), f"{postgres_url}#reviewed")
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
+    empty.client.store.check()
     spec = {"job": "dedupe", "inputs": [source := f"{shown(postgres_url)}#reviewed"]}
     job = empty.run_here(spec, allow_url=(source,)).check().id
     assert Api(empty, job).post("match", record={"city": "Bo"}).is_success
