@@ -3,6 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 TESTS ?= tests/core tests/workers tests/api tests/plugins --ignore=tests/plugins/gcn
 BIN := .venv/bin
+FLOORS := .venv/floors/bin
 
 .PHONY: demo serve test test-floors programs lint lint-deploy
 
@@ -20,12 +21,15 @@ test:
 	$(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # The tests again, on the oldest release of each dependency that pyproject.toml allows.
-test-floors: programs | $(BIN)/python
-	grep -oE '"[A-Za-z][][A-Za-z0-9_-]*>=[0-9.]+' pyproject.toml \
-		| sed -E 's/"|\[.*\]//g; s/>=/==/; /^hatchling/d' > .venv/floors.txt
-	$(PYTHON) -m venv .venv/floors
-	.venv/floors/bin/python -m pip install --quiet --constraint .venv/floors.txt --editable ".[dev]"
-	PATH="$$PATH:$(CURDIR)/.venv/tools/bin" .venv/floors/bin/pytest -q $(TESTS)
+test-floors: programs
+	$(PYTHON) -m venv --clear .venv/floors
+	$(FLOORS)/python -m pip install --quiet uv
+	$(FLOORS)/uv pip compile --quiet pyproject.toml --extra postgres --extra s3 \
+		--python $(FLOORS)/python --resolution lowest-direct > .venv/floors/pins.txt
+	$(FLOORS)/uv pip install --quiet --python $(FLOORS)/python --constraints .venv/floors/pins.txt \
+		--editable ".[dev]"
+	PATH="$$PATH:$(CURDIR)/.venv/tools/bin" NUMBA_CACHE_DIR=$(CURDIR)/.venv/floors/numba \
+		$(FLOORS)/pytest -q $(TESTS)
 
 programs:
 	deploy/install-programs redis
