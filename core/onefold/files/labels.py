@@ -124,15 +124,16 @@ def read_pairs(source: Any, name: str, tables: Sequence[Table]) -> tuple[Ints, I
 def read_answers(source: Any, name: str) -> pl.DataFrame:
     """`row`, `left_id`, `right_id` and `match` as 1 or 0, whether or not some table has the ids.
 
-    A row with no answer is left out.
+    A row with no answer is left out. Other columns follow, under their `plain` names.
     """
     frame, name = _read(source, name, rows_needed=False), name_of(name)
     if not {"leftid", "rightid", "match"} <= set(frame.columns):
         raise InputError(f"{name} needs the columns left_id,right_id,match")
     ids = {f"{side}_id": id_text(frame[f"{side}id"], name) for side in ("left", "right")}
-    frame = pl.DataFrame({**ids, "match": _answers(frame, name)}).with_row_index("row", 1)
+    others = frame.drop("leftid", "rightid", "match", "row", strict=False).to_dict()
+    frame = pl.DataFrame({**ids, "match": _answers(frame, name), **others}).with_row_index("row", 1)
     frame = frame.filter(pl.col("match") >= 0)
-    for row in frame.filter(pl.any_horizontal(pl.all().is_null()))["row"]:
+    for row in frame.filter(pl.any_horizontal(pl.col(*ids).is_null()))["row"]:
         raise InputError(f"{name}, row {row}: an id is missing")
     return frame
 

@@ -9,12 +9,20 @@ import numpy as np
 import polars as pl
 
 from onefold.errors import SpecError
+from onefold.files.content import name_of
 from onefold.files.table import Table, load_together
 from onefold.files.write import write_table
 from onefold.lasting import golden
 from onefold.lasting.identity import Succession
 from onefold.lasting.incremental import Standing
-from onefold.lasting.previous import LAST_ID, History, Previous, history, read_previous
+from onefold.lasting.previous import (
+    LAST_ID,
+    History,
+    Previous,
+    check_ids_stayed,
+    history,
+    read_previous,
+)
 from onefold.pairwise import shards
 from onefold.pairwise.explanation import Explanation, explain_rows
 from onefold.pairwise.inputs import Inputs
@@ -97,7 +105,7 @@ class Dedupe(PairJob):
         if self.spec.previous:
             read, normalise, index, *later = steps
             both = Step("read", partial(self._read_both, read), lambda done: 2)
-            steps = [both, Step("recall", _recall), normalise, index, *later]
+            steps = [both, Step("recall", self._recall), normalise, index, *later]
         if self.incremental:
             steps.insert(4, Step("settle", _settle))
             steps.insert(-2, Step("reopen", _reopen))
@@ -112,6 +120,15 @@ class Dedupe(PairJob):
     def _read_both(self, read: Step, done: Done, part: int) -> Inputs | Previous:
         path = str(self.spec.previous)
         return read_previous(self.source(path), path) if part else read.run(done, part)
+
+    def _recall(self, done: Done, part: int) -> History:
+        inputs, previous = inputs_of(done), done["read"][1]
+        evidence = [column for reading in inputs.readings for column in reading.columns[0]]
+        found = history(inputs.tables[0], evidence, previous)
+        if inputs.decisions and not inputs.decisions.by_cells:
+            rows, name = np.flatnonzero(inputs.decisions.group >= 0), str(self.spec.decisions)
+            check_ids_stayed(inputs.tables[0], previous, found, rows, name_of(name))
+        return found
 
     def _group(self, done: Done, part: int) -> list[ScoredPairs] | Ints:
         """Two chores that can run side by side: sharding the scored pairs, and sorting the ids."""
@@ -176,12 +193,6 @@ def _counts(numbers: Ints) -> dict[str, int]:
         "duplicates": len(numbers) - len(sizes) + 1,
         "largest cluster": int(sizes.max()),
     }
-
-
-def _recall(done: Done, part: int) -> History:
-    inputs = inputs_of(done)
-    evidence = [column for reading in inputs.readings for column in reading.columns[0]]
-    return history(inputs.tables[0], evidence, done["read"][1])
 
 
 def _settle(done: Done, part: int) -> Standing:

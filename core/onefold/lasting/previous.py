@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,19 @@ from onefold.files.content import name_of
 from onefold.files.ids import id_text
 from onefold.files.read import read_table
 from onefold.files.table import Table, find_column
+from onefold.pairwise.decided_rows import CELLS_ADVICE
+from onefold.pairwise.tracking import ALIKE, ALIKE_IF_EXPECTED, Columns, Tracker, counts_rows
 from onefold.plugin.state import Stored
 from onefold.records.profile import cells
-from onefold.toolkit.arrays import Flags, Floats, Ints, mix
-from onefold.toolkit.hashing import text_hashes
+from onefold.toolkit.arrays import Flags, Floats, Ints
 
 # The column that remembers the highest id ever given, which may since have been retired.
 LAST_ID = "last_cluster_id"
 RESULT_COLUMNS = ("cluster_id", "confidence", LAST_ID)
 # A spreadsheet keeps 15 digits.
 _LARGEST_ID = 10**15 - 1
+# Enough pairs of rows with one id to tell whether the ids last.
+_CHECKED_IDS = 1000
 
 
 @dataclass(frozen=True)
@@ -91,29 +93,72 @@ def whole_numbers(column: pl.Series, name: str) -> pl.Series:
 
 
 def history(table: Table, evidence: Sequence[str], previous: Previous) -> History:
-    """Pairs the rows that agree in id and evidence, then in evidence, then in id.
-
-    So a row is found again if its id is renumbered or its cells are edited, though not both.
-    """
+    """Pairs the rows that agree in id and evidence, then in evidence, and then the edited ones."""
     keys, content = _keys(table, previous), _shared(table, previous, evidence)
-    comparable = len(content) == len(evidence)
-    row, unchanged = np.full(len(table.frame), -1, np.int32), np.zeros(len(table.frame), bool)
+    tracker = Tracker(content, table.ids, len(previous.frame))
     if keys or content:
         same = _in_place(keys + content)
-        row[same], unchanged[same] = same, comparable
-    for columns, alike in ((keys + content, True), (content, True), (keys, False)):
-        if columns and (found := _paired(columns, row, table.ids)) is not None:
-            row[found[0]], unchanged[found[0]] = found[1], alike and comparable
-    if row.max() < 0:
+        tracker.pair((same, same))
+        tracker.pair(tracker.equal(keys + content))
+    kept = int((tracker.row >= 0).sum())
+    moved = len(tracker.pair(tracker.equal(content)))
+    exact = tracker.row >= 0
+    if content and not exact.all():
+        _pair_edited(tracker, keys, kept, moved)
+    found = int((tracker.row >= 0).sum())
+    if content:
+        # A few rows of any two tables are alike by chance.
+        related = exact.any() or 2 * found >= min(len(table.frame), len(previous.frame))
+    else:
+        # With no cell to compare, row numbers are believed only in a bare list of ids and clusters.
+        bare = previous.frame.drop(RESULT_COLUMNS, strict=False).width == len(keys)
+        related = found > 0 and (bare or not _row_numbers(keys))
+    if not related:
         raise InputError(f"{previous.name} has no row of {table.name}, by id or by content")
-    return History(row, unchanged)
+    return History(tracker.row, exact & (len(content) == len(evidence)))
 
 
-# Columns as text: today's, and the previous result's.
-_Both = list[tuple[pl.Series, pl.Series]]
+def check_ids_stayed(
+    table: Table, previous: Previous, found: History, rows: Ints, name: str
+) -> None:
+    """Refuse a file that names rows by ids which have since gone to other rows."""
+    if not (keys := _keys(table, previous)):
+        return
+    tracker = Tracker([], table.ids[rows], len(previous.frame))
+    now, then = tracker.equal([(today[rows], earlier) for today, earlier in keys])
+    for row in rows[now[found.row[rows[now]] != then]]:
+        raise InputError(
+            f"{name} names the id {table.ids[int(row)]!r}, which was another row's in"
+            f" {previous.name}; {CELLS_ADVICE}"
+        )
 
 
-def _shared(table: Table, previous: Previous, columns: Sequence[str]) -> _Both:
+def _pair_edited(tracker: Tracker, keys: Columns, kept: int, moved: int) -> None:
+    """Of the unedited rows, `kept` have the id that they had, and `moved` have another."""
+    by_id = tracker.equal(keys)
+    if count := len(by_id[0]):
+        sample = np.linspace(0, count - 1, min(count, _CHECKED_IDS), dtype=int)
+        scores = tracker.resemblance((by_id[0][sample], by_id[1][sample]))
+        alike = count * float((scores >= ALIKE_IF_EXPECTED).mean())
+        if kept + alike > moved + count - alike and not _row_numbers(keys):
+            tracker.pair(by_id)
+            return
+    expected = [by_id] if kept >= moved else []
+    for pairs in expected:
+        tracker.pair_alike(pairs, ALIKE)
+    if moved or not (keys and kept) or keys[0][0].has_nulls():
+        tracker.pair_alike(tracker.in_line(), ALIKE)
+        tracker.pair_alike(tracker.lookalikes(), ALIKE)
+        expected.append(tracker.in_line())
+    for pairs in expected:
+        tracker.pair_alike(pairs, ALIKE_IF_EXPECTED)
+
+
+def _row_numbers(keys: Columns) -> bool:
+    return keys[0][0].has_nulls() or all(map(counts_rows, keys[0]))
+
+
+def _shared(table: Table, previous: Previous, columns: Sequence[str]) -> Columns:
     both = []
     for column in columns:
         written = f"input_{column}" if column in RESULT_COLUMNS else column
@@ -122,7 +167,7 @@ def _shared(table: Table, previous: Previous, columns: Sequence[str]) -> _Both:
     return both
 
 
-def _keys(table: Table, previous: Previous) -> _Both:
+def _keys(table: Table, previous: Previous) -> Columns:
     """What names a row in both. Row numbers do not, since they shift."""
     keys = _shared(table, previous, [table.id_column] if table.id_column else [])
     if keys and table.qualified_ids is not None:
@@ -131,30 +176,10 @@ def _keys(table: Table, previous: Previous) -> _Both:
     return keys
 
 
-def _in_place(columns: _Both) -> Ints:
+def _in_place(columns: Columns) -> Ints:
     """The rows that are just where they were: nearly all, when rows are only added at the end."""
     size = min(map(len, columns[0]))
     same = np.ones(size, bool)
     for now, then in columns:
         same &= now.head(size).eq_missing(then.head(size)).to_numpy()
     return np.flatnonzero(same)
-
-
-def _paired(columns: _Both, row: Ints, ids: pl.Series) -> tuple[Ints, Ints] | None:
-    """Unpaired rows of each side that agree in the columns. Repeats pair off in turn."""
-    free = np.ones(len(columns[0][1]), bool)
-    free[row[row >= 0]] = False
-    now, then = np.flatnonzero(row < 0), np.flatnonzero(free)
-    if not (len(now) and len(then)):
-        return None
-    sides = []
-    for side, rows in enumerate((now[ids[now].arg_sort().to_numpy()], then)):
-        # A CSV result has an apostrophe before what a spreadsheet would run.
-        texts = (both[side][rows].str.strip_chars("' ").fill_null("") for both in columns)
-        hashes = reduce(mix, map(text_hashes, texts), np.zeros(len(rows), np.uint64))
-        frame = pl.DataFrame({"hash": hashes, f"row {side}": rows})
-        repeats = frame["hash"].n_unique() < len(frame)
-        turn = pl.int_range(pl.len()).over("hash") if repeats else pl.lit(0, pl.Int64)
-        sides.append(frame.with_columns(turn=turn))
-    found = sides[0].join(sides[1], ["hash", "turn"])
-    return found["row 0"].to_numpy(), found["row 1"].to_numpy()

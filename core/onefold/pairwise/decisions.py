@@ -15,6 +15,7 @@ from onefold.files.content import name_of
 from onefold.files.ids import rows_of
 from onefold.files.labels import read_answers
 from onefold.files.table import Table
+from onefold.pairwise.decided_rows import cell_columns, for_today
 from onefold.plugin.data import Pairs
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints
@@ -27,12 +28,13 @@ _LONGEST_CHAIN_SHOWN = 12
 class Decisions(Stored):
     """`group` has a number for each row that a decision names, shared by those decided the same,
     and -1 for the rest. `apart` are the sorted pairs of groups that differ, and `pairs` are the
-    pairs of rows that were judged."""
+    pairs of rows that were judged. `by_cells` says that the file gave the rows' cells too."""
 
     group: Ints
     apart: Pairs
     pairs: Pairs
     notes: tuple[str, ...] = ()
+    by_cells: bool = False
 
     def of(self, pairs: Pairs) -> Ints:
         """1 for the same, 0 for different and -1 where the decisions do not say."""
@@ -60,7 +62,15 @@ def read_decisions(
 
     Each of `rivals` is some rows of which no two can be one entity, and the reason.
     """
-    answers, name = read_answers(source, name), name_of(name)
+    given, name = read_answers(source, name), name_of(name)
+    decisions = decisions_from(for_today(given, name, tables), name, tables, rivals)
+    return replace(decisions, by_cells=bool(cell_columns(given, "left", tables[0])))
+
+
+def decisions_from(
+    answers: pl.DataFrame, name: str, tables: Sequence[Table], rivals: Sequence[tuple[Ints, str]]
+) -> Decisions:
+    """From answers as `read_answers` gives them, whose ids are known to be today's."""
     graph = _Graph.of(answers, tables)
     same = graph.same
     group_of_node = components(graph.left[same], graph.right[same], len(graph.ids))

@@ -1,4 +1,6 @@
+import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -7,9 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import onefold
+from onefold.files.read import read_table
 from onefold.lasting.identity import Succession
 from onefold.lasting.previous import History, Previous
 from tests.invented import World, groups, table
+
+RELEASED = Path(__file__).with_name("released")
 
 
 def ids(frame, key="id"):
@@ -71,6 +76,66 @@ def test_rows_without_ids_are_found_by_content(frame, rerun):
     before, result = ids(rerun(frame).frame, "email"), rerun(frame.slice(5).reverse())
     assert ids(result.frame, "email").items() <= before.items()
     assert result.summary["counts"]["rows added"] == 0
+
+
+def crowd(seed, size):
+    return table(World(seed).crowd(size, 0)).drop("entity")
+
+
+def renumbered(frame):
+    return frame.with_columns(id=pl.int_range(1, pl.len() + 1))
+
+
+@pytest.mark.parametrize("kept", [slice(0, 150), slice(None, None, 2), slice(50, None)])
+def test_a_stranger_with_an_old_row_number_gets_a_new_id(frame, rerun, kept):
+    first = rerun(renumbered(frame[:200])).frame
+    today = renumbered(pl.concat([frame[:200][kept], crowd(7, 50)]))
+    result = rerun(today)
+    assert result.frame["cluster_id"].tail(50).min() > first["cluster_id"].max()
+    assert result.frame["cluster_id"].head(-50).equals(first["cluster_id"][kept])
+    assert result.summary["counts"]["rows changed"] == 0
+
+
+@pytest.mark.parametrize("spell", [pl.format("r{}", "id"), pl.col("id") * 7])
+def test_an_unrelated_table_is_no_previous_result(frame, spell):
+    one, other = (renumbered(rows).with_columns(id=spell) for rows in (frame, crowd(7, 260)))
+    with pytest.raises(onefold.InputError, match="has no row of"):
+        onefold.dedupe(other, previous=onefold.dedupe(one).frame)
+
+
+@pytest.mark.parametrize("numbering", [lambda rows: rows.drop("id"), renumbered])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_edited_rows_that_have_no_lasting_id_are_found(frame, rerun, numbering, shuffled):
+    first = rerun(numbering(frame)).frame["cluster_id"]
+    edited = pl.when(pl.row_index() % 3 == 0).then(pl.format("555 01{}", pl.row_index()))
+    today = frame.with_columns(first, phone=edited.otherwise("phone")).slice(1)
+    today = today.sample(fraction=1, shuffle=shuffled, seed=0)
+    result = rerun(numbering(today.drop("cluster_id")))
+    assert result.frame["cluster_id"].equals(today["cluster_id"])
+    assert result.summary["counts"]["rows added"] == 0
+
+
+def test_an_id_that_lasts_outlasts_any_edit(frame):
+    frame = frame.with_columns(id=pl.row_index() * 7)
+    first = onefold.dedupe(frame).frame
+    today = pl.concat([crowd(7, 1).with_columns(id=frame["id"][:1]), frame[1:]])
+    assert onefold.dedupe(today, previous=first).summary["counts"]["rows changed"] == 1
+
+
+def test_decisions_by_ids_that_were_renumbered_are_refused(frame):
+    first, same = onefold.dedupe(renumbered(frame)).frame, {"left_id": [5], "right_id": [9]}
+    with pytest.raises(onefold.InputError, match="id 5, which was another row's"):
+        onefold.dedupe(renumbered(frame[1:]), previous=first, decisions=same | {"match": [1]})
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "sqlite"])
+def test_the_results_of_the_first_release_are_previous_results(suffix, tmp_path):
+    old = Path(shutil.copy(RELEASED / f"result.{suffix}", tmp_path))
+    result = onefold.dedupe(RELEASED / "people.csv", previous=old)
+    assert ids(result.frame) == ids(read_table(old, "t"))
+    assert [result.summary["counts"][f"rows {what}"] for what in ("added", "changed")] == [0, 0]
+    onefold.dedupe(RELEASED / "people.csv", output=old)
+    assert read_table(old, "t").width == result.frame.width - 1
 
 
 def test_merges_and_splits_are_listed(frame, rerun, tmp_path):

@@ -6,6 +6,9 @@ import polars as pl
 import pytest
 
 import onefold
+from onefold.files.table import load_table
+from onefold.files.write import write_table
+from onefold.pairwise.decided_rows import with_cells
 from tests.invented import World, table
 
 
@@ -95,6 +98,53 @@ def test_a_bad_file_gets_one_line(frame, tmp_path, text, message):
     (tmp_path / "d.csv").write_text(text)
     with pytest.raises(onefold.InputError, match=message):
         onefold.dedupe(frame, decisions=tmp_path / "d.csv")
+
+
+def test_an_id_that_a_csv_result_escapes_names_its_row(frame, tmp_path):
+    twins = pl.concat([frame.head(1).with_columns(id=pl.lit(name)) for name in ("-Nk1x", "b")])
+    onefold.dedupe(rows := pl.concat([twins, frame[1:]]), output=tmp_path / "out.csv")
+    apart = decided((pl.read_csv(tmp_path / "out.csv")["id"][0], "b", 0))
+    apart.write_csv(tmp_path / "d.csv")
+    for decisions in (apart, tmp_path / "d.csv"):
+        found = clusters(onefold.dedupe(rows, decisions=decisions))
+        assert found["-Nk1x"] != found["b"]
+
+
+def test_bare_row_numbers_are_refused(frame):
+    with pytest.raises(onefold.InputError, match="has no ids, and the row numbers"):
+        onefold.dedupe(frame.drop("id"), decisions=decided((1, 2, 1)))
+
+
+def test_decisions_follow_their_cells_as_rows_come_change_and_go(tmp_path):
+    frame = table(World(1).crowd(100, 0)).drop("entity")
+    rows = pl.concat([frame[:60], frame[59:60]]).drop("id")
+    answers = decided(("11", "21", 1), ("31", "41", 1), ("51", "52", 1), ("60", "61", 0))
+    write_table(with_cells(answers, [load_table(rows, "t", None)]), path := str(tmp_path / "d.csv"))
+    edited = rows[30].with_columns(phone=pl.lit("555 0100"))
+    today = pl.concat([frame[99].drop("id"), rows[:30], edited, rows[31:50], rows[51:]])
+    result = onefold.dedupe(today, decisions=path)
+    joined = result.frame.with_row_index("row", 1).filter(pl.col("cluster_id").is_duplicated())
+    assert joined["row"].to_list() == [12, 22, 32, 42]
+    assert any("'51 (gone)'" in note for note in result.summary["notes"])
+
+
+def test_the_rows_of_a_link_are_decisions_with_cells(frame):
+    left = frame.head(60).drop("id")
+    wrong = onefold.link(left, left).frame[5].with_columns(match=0)
+    links = onefold.link(left[1:], left, decisions=wrong).frame
+    assert set(range(1, 60)) - set(links["left_id"]) == {wrong["left_id"].item() - 1}
+
+
+def test_too_few_cells_to_find_a_row_again_are_refused():
+    rows = {
+        "name": ["Cy Day", "Ann Lee", "Bo Wu", "Ann Lee"],
+        "town": ["Ely", "Rye", "Ely", "York"],
+    }
+    answer = decided((1, 2, 1)).with_columns(
+        left_name=pl.lit("Ann Lee"), right_name=pl.lit("Bo Wu")
+    )
+    with pytest.raises(onefold.InputError, match="give all their cells"):
+        onefold.dedupe(rows, decisions=answer)
 
 
 def test_no_decisions_yet_change_nothing(frame, tmp_path):
