@@ -123,7 +123,7 @@ class Dedupe(PairJob):
 
     def _recall(self, done: Done, part: int) -> History:
         inputs, previous = inputs_of(done), done["read"][1]
-        evidence = [column for reading in inputs.readings for column in reading.columns[0]]
+        evidence = {c: self.types[r.type].role for r in inputs.readings for c in r.columns[0]}
         found = history(inputs.tables[0], evidence, previous)
         if inputs.decisions and not inputs.decisions.by_cells:
             rows, name = np.flatnonzero(inputs.decisions.group >= 0), str(self.spec.decisions)

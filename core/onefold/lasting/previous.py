@@ -1,6 +1,6 @@
 """Reads an earlier result, and finds today's rows in it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from onefold.files.read import read_table
 from onefold.files.table import Table, find_column
 from onefold.pairwise.decided_rows import CELLS_ADVICE
 from onefold.pairwise.tracking import ALIKE, ALIKE_IF_EXPECTED, Columns, Tracker, counts_rows
+from onefold.plugin.fields import Role
 from onefold.plugin.state import Stored
 from onefold.records.profile import cells
 from onefold.toolkit.arrays import Flags, Floats, Ints
@@ -92,10 +93,11 @@ def whole_numbers(column: pl.Series, name: str) -> pl.Series:
     return numbers
 
 
-def history(table: Table, evidence: Sequence[str], previous: Previous) -> History:
+def history(table: Table, evidence: Mapping[str, Role], previous: Previous) -> History:
     """Pairs the rows that agree in id and evidence, then in evidence, and then the edited ones."""
-    keys, content = _keys(table, previous), _shared(table, previous, evidence)
-    tracker = Tracker(content, table.ids, len(previous.frame))
+    keys, content = _keys(table, previous), _shared(table, previous, list(evidence))
+    minor = [i for i, (now, _) in enumerate(content) if evidence[now.name] in ("home", "area")]
+    tracker = Tracker(content, table.ids, len(previous.frame), minor)
     if keys or content:
         same = _in_place(keys + content)
         tracker.pair((same, same))

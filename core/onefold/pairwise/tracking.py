@@ -1,5 +1,6 @@
 """Finds the rows of an earlier table in today's, though they have moved or been edited."""
 
+from collections.abc import Sequence
 from functools import cached_property, reduce
 
 import numpy as np
@@ -12,7 +13,9 @@ from onefold.toolkit.text import fold
 # How alike two rows must be to be one row, edited. Less would pass a housemate's row for it.
 ALIKE = 2 / 3
 # The same, where an id or a place says so too. A name and birth date reach it, and a town does not.
-ALIKE_IF_EXPECTED = 0.3
+ALIKE_IF_EXPECTED = 0.4
+# An address is shared by housemates and changes with a move, so it counts for this much of a name.
+_MINOR_WEIGHT = 0.25
 _WEIGHED_ROWS = 10_000
 # A word proposes candidates if at most this many unpaired rows of each table have it.
 _RARE = 5
@@ -24,9 +27,15 @@ RowPairs = tuple[Ints, Ints]
 
 
 class Tracker:
-    """Pairs rows one to one. `row` has an earlier row for each of today's, or -1."""
+    """Pairs rows one to one. `row` has an earlier row for each of today's, or -1.
 
-    def __init__(self, content: Columns, ids: pl.Series, earlier_rows: int) -> None:
+    `minor` are the places in `content` of the columns that say little of whose row it is.
+    """
+
+    def __init__(
+        self, content: Columns, ids: pl.Series, earlier_rows: int, minor: Sequence[int] = ()
+    ) -> None:
+        self._minor = list(minor)
         self.row = np.full(len(ids), -1, np.int32)
         self._content, self._ids, self._earlier_rows = content, ids, earlier_rows
 
@@ -93,11 +102,13 @@ class Tracker:
         if not (size and self._content):
             return np.zeros(size)
         rarest, weight = np.log(min(len(self.row), _WEIGHED_ROWS) + 1), pl.col("weight")
+        minor = pl.col("column").is_in(self._minor)
         now, then = (
             self._words(side, rows)
             .join(self._counts, "word", "left", maintain_order="left")
             .with_columns(weight=rarest - pl.col("len").fill_null(1).log())
             .with_columns(weight / (weight.sum().over("place", "column") / rarest).clip(1))
+            .with_columns(weight * pl.when(minor).then(_MINOR_WEIGHT).otherwise(1))
             for side, rows in enumerate(pairs)
         )
         shared = now.join(then, ["place", "word"], maintain_order="left").with_columns(

@@ -115,6 +115,17 @@ def test_edited_rows_that_have_no_lasting_id_are_found(frame, rerun, numbering, 
     assert result.summary["counts"]["rows added"] == 0
 
 
+def test_one_who_moves_keeps_their_id_and_a_housemate_does_not_inherit_it(rerun):
+    world = World(4)
+    people = world.crowd(100, 0)
+    elsewhere = world.person()
+    moved = people[0] | {part: elsewhere[part] for part in ("street", "city", "zip", "phone")}
+    first = rerun(pl.DataFrame(people).drop("entity")).frame["cluster_id"]
+    today = [world.relative(people[50]), *people[51:], moved, *people[1:50]]
+    found = rerun(pl.DataFrame(today).drop("entity")).frame["cluster_id"]
+    assert (found[0], found[50]) == (first.max() + 1, first[0])
+
+
 def test_an_id_that_lasts_outlasts_any_edit(frame):
     frame = frame.with_columns(id=pl.row_index() * 7)
     first = onefold.dedupe(frame).frame
