@@ -9,15 +9,18 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
+import polars as pl
+
 from onefold.errors import SpecError
 from onefold.files.read import read_table
 from onefold.lookup.finder import Finder
+from onefold.pairwise.decided_rows import with_cells
 from onefold_api.dependencies import Jobs
 from onefold_api.review.answer_log import AnswerLog, folder_for
-from onefold_api.review.answers import Answers
+from onefold_api.review.answers import Answers, decisions_in
 from onefold_api.review.evidence import Evidence, Run
 from onefold_api.review.sheet import Sheet, sheet_of
-from onefold_api.review.staging import changed, check_rows, located, staged, tables_now
+from onefold_api.review.staging import changed, check_rows, located, repeated, tables_now
 from onefold_workers.client import Client
 from onefold_workers.errors import TooLargeError
 from onefold_workers.queue.status import JobStatus
@@ -107,7 +110,7 @@ class OpenResult:
             raise SpecError("only a dedupe or link job that ran here has pairs to look into")
         with self._cache.repeating, self._store() as store:
             run_of = self._cache.run_of
-            run = run_of(self.status) if run_of else Run.of(staged(store, self.status.spec))
+            run = run_of(self.status) if run_of else repeated(store, self.status.spec)
         evidence = Evidence(run, self.sheet())
         check_rows(evidence, self._key)
         return evidence
@@ -131,6 +134,11 @@ class OpenResult:
             given = evidence.in_order(evidence.run.decisions)
             known = self._answers = Answers(entries, given, evidence.check)
         return known
+
+    def decisions(self) -> pl.DataFrame:
+        """The answers as `--decisions` takes them. Since a previous result, ids may have moved."""
+        always = self.status.spec.previous is not None
+        return with_cells(decisions_in(self.answers().decided), self.evidence().tables, always)
 
     def check_inputs(self) -> None:
         """Answers name rows by id, so they must not go to a job whose inputs were rewritten."""

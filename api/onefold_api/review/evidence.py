@@ -10,9 +10,10 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from onefold.errors import InputError
-from onefold.files.labels import read_answers, read_pairs
+from onefold.files.labels import read_pairs
 from onefold.files.table import Table
 from onefold.jobs.link import prefixed
+from onefold.pairwise.decided_rows import current_answers
 from onefold.pairwise.decisions import read_decisions
 from onefold.pairwise.explanation import FieldEvidence, explain_rows
 from onefold.pairwise.job import PairJob
@@ -59,7 +60,8 @@ class Run:
         done = run_steps(job, progress)
         decisions = pl.DataFrame(schema=SCHEMA)
         if spec.decisions:
-            decisions = read_answers(spec.decisions, spec.decisions).drop("row").cast(SCHEMA)
+            source, tables = job.source(spec.decisions), inputs_of(done).tables
+            decisions = current_answers(source, spec.decisions, tables).cast(SCHEMA)
         return cls(job, done, job.result(done), decisions)
 
 

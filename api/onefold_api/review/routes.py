@@ -132,7 +132,7 @@ def conflicts(finished: Finished, limit: Limit = 10) -> list[ShownConflict]:
 def decisions(finished: Finished) -> Response:
     """The answers, as a CSV file for --decisions."""
     with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
-        write_table(decisions_in(finished.answers().decided), f"{folder}/decisions.csv")
+        write_table(finished.decisions(), f"{folder}/decisions.csv")
         text = Path(folder, "decisions.csv").read_bytes()
     headers = {"Content-Disposition": "attachment; filename=decisions.csv"}
     return Response(text, media_type="application/octet-stream", headers=headers)
@@ -142,7 +142,7 @@ def decisions(finished: Finished) -> Response:
 def rerun(finished: Finished, queue: Queue) -> JobStatus:
     """Queue the job again, with the answers as its decisions."""
     finished.check_inputs()
-    decided, key = decisions_in(finished.answers().decided), None
+    decided, key = finished.decisions(), None
     if len(decided):
         with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
             write_table(decided, path := f"{folder}/decisions.parquet")

@@ -11,14 +11,16 @@ from typing import cast
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files.labels import read_answers
 from onefold.files.location import Location
 from onefold.files.read import read_table
 from onefold.files.table import Table
 from onefold.files.write import write_table
+from onefold.pairwise.decided_rows import cell_columns, with_cells
 from onefold.pairwise.job import PairJob
 from onefold.pipeline.job import job_for
 from onefold.spec import READS, JobSpec
-from onefold_api.review.evidence import Evidence
+from onefold_api.review.evidence import Evidence, Run
 from onefold_api.review.sheet import as_text
 from onefold_workers.confinement import is_remote, with_path
 from onefold_workers.errors import ConflictError
@@ -39,6 +41,16 @@ def staged(store: Store, spec: JobSpec) -> JobSpec:
 
 def tables_now(store: Store, spec: JobSpec) -> list[Table]:
     return cast(PairJob, job_for(staged(store, spec))).tables()
+
+
+def repeated(store: Store, spec: JobSpec) -> Run:
+    """A stored job's decisions may be bare row numbers, which hold for the rows that it had."""
+    here, attached = staged(store, spec), {}
+    if (path := here.decisions) is not None:
+        tables, answers = tables_now(store, spec), read_answers(job_for(here).source(path), path)
+        if not cell_columns(answers, "left", tables[0]):
+            attached[path] = with_cells(answers, tables)
+    return Run.of(here, attached)
 
 
 def changed() -> ConflictError:

@@ -25,10 +25,12 @@ def current_answers(source: Any, name: str, tables: Sequence[Table]) -> pl.DataF
     return for_today(read_answers(source, name), name_of(name), tables).drop("row")
 
 
-def with_cells(answers: pl.DataFrame, tables: Sequence[Table]) -> pl.DataFrame:
+def with_cells(
+    answers: pl.DataFrame, tables: Sequence[Table], always: bool = False
+) -> pl.DataFrame:
     """Answers about today's rows, with the cells by which rows with no id are found again."""
     for side, table in (("left", tables[0]), ("right", tables[-1])):
-        if _lacks_ids(table):
+        if always or _lacks_ids(table):
             rows = pl.Series(rows_of(answers[f"{side}_id"], table)).replace(-1, None)
             cells = _as_text(table.frame.drop(table.labelling).select(pl.all().gather(rows)))
             answers = answers.with_columns(c.alias(f"{side}_{c.name}") for c in cells)

@@ -63,15 +63,7 @@ def read_decisions(
     Each of `rivals` is some rows of which no two can be one entity, and the reason.
     """
     given, name = read_answers(source, name), name_of(name)
-    decisions = decisions_from(for_today(given, name, tables), name, tables, rivals)
-    return replace(decisions, by_cells=bool(cell_columns(given, "left", tables[0])))
-
-
-def decisions_from(
-    answers: pl.DataFrame, name: str, tables: Sequence[Table], rivals: Sequence[tuple[Ints, str]]
-) -> Decisions:
-    """From answers as `read_answers` gives them, whose ids are known to be today's."""
-    graph = _Graph.of(answers, tables)
+    graph = _Graph.of(for_today(given, name, tables), tables)
     same = graph.same
     group_of_node = components(graph.left[same], graph.right[same], len(graph.ids))
     apart = Pairs.of(group_of_node[graph.left], group_of_node[graph.right])
@@ -90,7 +82,9 @@ def decisions_from(
     group = np.full(sum(len(table.frame) for table in tables), -1, np.int32)
     group[graph.rows[present]] = group_of_node[present]
     pairs = Pairs.of(graph.rows[graph.left], graph.rows[graph.right])
-    return Decisions(group, apart[~same].distinct(), pairs[pairs.left >= 0], graph.notes(name))
+    by_cells = bool(cell_columns(given, "left", tables[0]))
+    apart, pairs = apart[~same].distinct(), pairs[pairs.left >= 0]
+    return Decisions(group, apart, pairs, graph.notes(name), by_cells)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from onefold import JobSpec
 from onefold_api.app import create_app
 from onefold_api.review.cache import ResultCache
 from onefold_api.review.local import LocalQueue
+from onefold_api.review.staging import repeated
 from onefold_workers.store import FolderStore
 from tests.bibliography import invent
 from tests.invented import groups
@@ -58,6 +59,27 @@ def file(tmp_path, people):
 @pytest.fixture
 def review(tmp_path, file):
     return Review(tmp_path, file)
+
+
+def test_answers_about_rows_with_no_id_outlast_a_new_row(tmp_path, people):
+    (rows := people.drop("id", "entity")).write_csv(path := tmp_path / "people.csv")
+    review = Review(tmp_path, path)
+    review.answer("3", "9", True)
+    assert review.rerun()["state"] == "done"
+    assert review.get("answers") | {"same": 1, "unapplied": 0} == review.get("answers")
+    (decisions := tmp_path / "d.csv").write_bytes(
+        review.http.get(f"{review.path}/decisions").content
+    )
+    found = onefold.dedupe(pl.concat([rows[-1], rows]), decisions=decisions).frame["cluster_id"]
+    assert found[3] == found[9] != found[2]
+
+
+def test_a_stored_job_whose_decisions_are_row_numbers_is_repeated(tmp_path, people):
+    people.drop("id", "entity").write_csv(tmp_path / "people.csv")
+    (tmp_path / "d.csv").write_text("left_id,right_id,match\n3,9,1\n")
+    spec = JobSpec(job="dedupe", inputs=["people.csv"], decisions="d.csv")
+    (store := FolderStore(tmp_path)).create()
+    assert repeated(store, spec).decisions.rows() == [("3", "9", True)]
 
 
 def test_pages_and_bars_cover_the_result(review):
