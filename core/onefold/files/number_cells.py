@@ -100,14 +100,17 @@ def _in_rows(
         for cell in row:
             place, kind = cell.get("r"), cell.get("t", "n")
             column = column_number(place.rstrip("0123456789")) if place else column + 1
-            if kind not in ("n", "b"):
+            if kind not in ("n", "b", "str"):
                 continue
-            parts = {part.tag.rpartition("}")[2]: part.text for part in cell}
-            style = (BOOLEAN, None) if kind == "b" else formats.get(cell.get("s", "0"), (None, 0))
-            if _NUMBER.fullmatch(value := parts.get("v") or ""):
-                yield NumberCell(number, column - 1, float(value), *style)
-            elif "f" in parts and not value:
+            parts = {part.tag.rpartition("}")[2]: part.text or "" for part in cell}
+            # A formula whose value is text may have saved an empty one.
+            saved = "v" in parts if kind == "str" else bool(parts.get("v"))
+            if "f" in parts and not saved:
                 yield NumberCell(number, column - 1, None, None)
+            elif kind != "str" and _NUMBER.fullmatch(parts.get("v", "")):
+                style = formats.get(cell.get("s", "0"), (None, 0))
+                style = (BOOLEAN, None) if kind == "b" else style
+                yield NumberCell(number, column - 1, float(parts["v"]), *style)
         row.clear()
 
 

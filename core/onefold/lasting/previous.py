@@ -145,6 +145,10 @@ def _pair_edited(tracker: Tracker, keys: Columns, kept: int, moved: int) -> None
         if kept + alike > moved + count - alike and not _row_numbers(keys):
             tracker.pair(by_id)
             return
+        # Weighing words is slow, so where the sample bears a quicker test out, that test decides.
+        sure = tracker.equal_but_for_changed_columns(by_id)
+        if kept >= moved and sure[sample].any() and scores[sure[sample]].min() >= ALIKE_IF_EXPECTED:
+            tracker.pair((by_id[0][sure], by_id[1][sure]))
     expected = [by_id] if kept >= moved else []
     for pairs in expected:
         tracker.pair_alike(pairs, ALIKE)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
+from string import ascii_letters
 
 import numpy as np
 import polars as pl
 
-from onefold.toolkit.arrays import Floats, Ints, mix
+from onefold.toolkit.arrays import Flags, Floats, Ints, mix
 from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.text import fold
 
@@ -120,6 +121,14 @@ class Tracker:
         )
         return np.asarray(2 * both / np.maximum(one + other, 1e-9))
 
+    def equal_but_for_changed_columns(self, pairs: RowPairs) -> Flags:
+        """Which pairs agree in every column that most pairs do. A date of export changes in all."""
+        agreed = (
+            now[pairs[0]].eq_missing(then[pairs[1]]).to_numpy() for now, then in self._content
+        )
+        steady = (same for same in agreed if same.mean() > 0.5)
+        return reduce(np.logical_and, steady, np.ones(len(pairs[0]), bool))
+
     def _free(self) -> RowPairs:
         free = np.ones(self._earlier_rows, bool)
         free[self.row[self.row >= 0]] = False
@@ -147,7 +156,11 @@ def comparable(cells: pl.Series) -> pl.Series:
 
 
 def counts_rows(ids: pl.Series) -> bool:
-    """Whether ids could be row numbers, such as r1, r2, r3: they end in a run with no gap."""
-    numbers = ids.cast(pl.String).str.extract(r"([0-9]{1,15})(?:\.0)?$").cast(pl.Int64).to_numpy()
-    present = np.unique(numbers)
-    return bool(np.ptp(present) + 1 == len(present))
+    """Whether ids could be row numbers, such as r1, r2, r3: their numbers are a run with no gap."""
+    digits = ids.cast(pl.String).str.strip_chars_start(f"{ascii_letters}-_#: ")
+    numbers = digits.cast(pl.Float64, strict=False)
+    if numbers.has_nulls():
+        return False
+    span = np.ptp(numbers.to_numpy()) + 1
+    # Several inputs may each count from 1.
+    return bool(span == len(numbers) or (span < len(numbers) and span == numbers.n_unique()))

@@ -1,6 +1,7 @@
 """From workbook to workbook, a cell keeps its type and its format."""
 
 import datetime as dt
+import io
 import re
 import zipfile
 from decimal import Decimal
@@ -9,6 +10,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
+import xlsxwriter
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 import onefold
@@ -105,6 +107,15 @@ def test_formats_that_pad_a_number(number, code, shown):
 def test_a_formula_with_no_saved_value_is_refused():
     with pytest.raises(InputError, match="row 3, column 2 has a formula with no saved value"):
         read_table(Content("t", workbook(S=[["a", "b"], ["x", 1], ["y", "=B2+1"]])), "t")
+
+
+def test_a_formula_gives_its_saved_value():
+    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b"])
+        sheet.write_formula(1, 0, "=500+1", book.add_format({"num_format": "00000"}), 501)
+        sheet.write_formula(1, 1, '="007"', None, "x007")
+    assert read_table(Content("t", file.getvalue()), "t").row(0) == ("00501", "x007")
 
 
 def test_typed_columns_keep_their_types_where_excel_can_hold_them(tmp_path):
