@@ -35,9 +35,11 @@ def read_delimited(content: Content, notes: list[str]) -> tuple[pl.DataFrame, Me
         text, encoding = decode(data, name, content.encoding)
         if not encoding.upper().startswith("UTF"):
             notes.append(f"{name} was read as {encoding}")
-        frame = _decoded(text.encode().rstrip(b"\r\n"), tabs, name, notes)
+        data = text.encode().rstrip(b"\r\n")
+        del text  # as large as the file
+        frame = _decoded(data, tabs, name, notes)
     # Programs write plain UTF-8, and Excel never does.
-    metadata = Metadata(spreadsheet=data.startswith(_BOM) or encoding != "UTF-8")
+    metadata = Metadata(spreadsheet=content.data.startswith(_BOM) or encoding != "UTF-8")
     return unescaped(frame) if b"'" in data else frame, metadata
 
 

@@ -53,16 +53,10 @@ def _refuse_partly_utf8(error: UnicodeDecodeError, name: str) -> None:
 def _detected(data: bytes, name: str) -> str:
     import chardet
 
-    passages = list(islice(_ACCENTED.finditer(data), _PASSAGES))
-    if b"\0" in data or not passages:
-        sample = data
-    else:
-        spans = zip([0, *(p.end() for p in passages)], passages, strict=False)
-        sample = b"\n".join(data[max(end, p.start() - _CONTEXT) : p.end()] for end, p in spans)
-    # Without the padding, a last "é" passes for UTF-8 that was cut short.
-    guesses = chardet.detect_all(
-        sample + b"\n\n", ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES
-    )
+    # Only UTF-16 and UTF-32 have zeros, and their text cannot be cut into passages by bytes.
+    sample = data if b"\0" in data else _passages(data)
+    candidates = _UNICODE + _CODE_PAGES
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=candidates)
     scores = {
         guess["encoding"] or "UTF-8": guess["confidence"]
         * (_WESTERN_WEIGHT if guess["encoding"] == "Windows-1252" else 1)
@@ -72,6 +66,15 @@ def _detected(data: bytes, name: str) -> str:
     for rival in (other for other in others if _LEAD * scores[other] > scores[best]):
         _refuse_if_read_otherwise(data, name, best, rival)
     return best
+
+
+def _passages(data: bytes) -> bytes:
+    passages, end = [], 0
+    for found in islice(_ACCENTED.finditer(data), _PASSAGES):
+        passages.append(data[max(end, found.start() - _CONTEXT) : found.end()])
+        end = found.end()
+    # Without the padding, a last "é" passes for UTF-8 that was cut short.
+    return b"\n".join(passages) + b"\n\n"
 
 
 def _refuse_if_read_otherwise(data: bytes, name: str, best: str, rival: str) -> None:
