@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from onefold.cli.jobs import store_option
 from onefold.cli.summary import aligned, print_summary
@@ -39,7 +40,7 @@ def _client(**given: str | None) -> "Client":
 
     ctx = click.get_current_context()
     for name, value in (ctx.parent.params if ctx.parent else {}).items():
-        if ctx.get_parameter_source(name) != click.ParameterSource.COMMANDLINE:
+        if ctx.get_parameter_source(name) != ParameterSource.COMMANDLINE:
             given[name] = value
     if not given["queue"]:
         raise click.UsageError("give --queue, or set ONEFOLD_QUEUE")
