@@ -37,13 +37,13 @@ KINDS = {
         "Find the rows that are the same thing.",
         "onefold.jobs.dedupe:Dedupe",
         ("INPUT...",),
-        (*_COLUMNS, "clean", "labels", "decisions", *_MODELS, *_LASTING),
+        ("entity", *_COLUMNS, "clean", "labels", "decisions", *_MODELS, *_LASTING),
     ),
     "link": JobKind(
         "Pair the rows of two tables that are the same thing.",
         "onefold.jobs.link:Link",
         ("LEFT", "RIGHT"),
-        (*_COLUMNS, "cardinality", "labels", "decisions", "pairs", *_MODELS),
+        ("entity", *_COLUMNS, "cardinality", "labels", "decisions", "pairs", *_MODELS),
     ),
     "authors": JobKind(
         "Split the papers of each author name into people.",

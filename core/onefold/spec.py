@@ -41,6 +41,9 @@ class JobSpec(BaseModel):
     encoding: Annotated[str, AfterValidator(_text_codec)] | None = Field(
         None, description="The encoding of text files that are not UTF-8. Detected unless given."
     )
+    entity: (
+        Literal["person", "household", "organisation", "place", "product", "work", "event"] | None
+    ) = Field(None, description="What a row stands for. Inferred unless given.")
     id: str | None = Field(None, description="The id column, if it is not named id.")
     ignore: list[str] = Field([], description="Columns that are no evidence.")
     types: dict[str, str] = Field({}, description="Field types that override the inferred ones.")

@@ -1,28 +1,31 @@
 """Finds candidates in time linear in the records, however skewed their values are."""
 
-from itertools import combinations, pairwise
+from functools import reduce
+from itertools import combinations, combinations_with_replacement, pairwise
 
 import numpy as np
 from pydantic import Field as Option
 
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.stages import Blocker, StageOptions
-from onefold.toolkit.arrays import Flags, Ints
+from onefold.toolkit.arrays import Flags, Floats, Ints, mix
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold_auto.blocks import crowd, narrowed, pairs_sharing
+from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
+from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.retrieval import Index
 from onefold_auto.things.words import bags_of, is_wordy
 from onefold_auto.types.texts import LongText
 
 _MOST_KEYS = 12
-_MOST_PASSES = 48
+_FEWEST_PASSES, _MOST_PASSES = 3, 48
 _QUERIES_PER_PASS = 10_000
 # Work that any table may spend, so that small ones are searched more widely.
 _FREE_POSTINGS = 100_000_000
 
 
-class KeysAndText(Blocker):
+class KeysAndText(Surveying, Blocker):
     """Records that share a telling key or pair of keys and, for things, nearest neighbours by text.
 
     A key is a field's value, or a coarser form of it. It is telling if few records share it.
@@ -34,16 +37,21 @@ class KeysAndText(Blocker):
 
     def fit(self, records: Records) -> None:
         parts = lay_out(records)
+        roles, record_weight = {part.role for part in parts}, record_weights(parts)
         wordy = [part for part in parts if is_wordy(part.field)]
         self.index, self.queries = None, []
-        if any(part.role == "title" for part in parts):
+        if "title" in roles:
             weights = np.array([_text_weight(part) for part in wordy], np.float32)
             self.index = Index(bags_of([part.field for part in wordy]), weights)
             sides = [0, len(records)] if records.split is None else [0, records.split, len(records)]
             cuts = sorted({*sides, *range(0, len(records), _QUERIES_PER_PASS)})
             self.queries = list(pairwise(cuts))
             parts = [part for part in parts if part.role in ("title", "own", "home")]
-        self.keys, self.plans = _plans(parts, len(records))
+        self.keys, self.plans = _plans(parts, len(records), record_weight)
+        if not roles & {"given", "title"}:
+            thirds = range(len(self.keys), len(self.keys) + 3)
+            self.plans += combinations_with_replacement(thirds, 2)
+            self.keys += _thirds(parts)
 
     def passes(self) -> int:
         return len(self.queries) + len(self.plans)
@@ -76,17 +84,33 @@ def _text_weight(part: Part) -> float:
     return 0.4 if isinstance(part.field.type, LongText) else 0.7
 
 
-def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, int]]]:
+def _thirds(parts: list[Part]) -> list[Ints]:
+    """Keys of every third field. Copies that differ in two fields share one, however common each
+    single value is."""
+    fields = sorted((part.field for part in parts), key=lambda f: (len(f.values), f.name))
+    none = np.zeros(len(fields[0].codes), np.uint64)
+    hashes = (reduce(mix, (f.codes for f in fields[i::3]), none) for i in range(3))
+    return [(third >> np.uint64(33)).astype(np.int32) for third in hashes]
+
+
+def _plans(
+    parts: list[Part], size: int, weights: Floats | None
+) -> tuple[list[Ints], list[tuple[int, int]]]:
     """The keys, and the pairs of them to search by. A key paired with itself stands alone."""
-    keys: list[tuple[Part, Ints]] = [(part, part.field.codes) for part in parts]
-    keys = sorted(keys, key=lambda key: _sharers(key[1]) / _filled(key[1]) ** 2)[:_MOST_KEYS]
+    parts = sorted(parts, key=lambda part: part.field.name)
+    shared = [_sharers(part.field.codes, weights) for part in parts]
+    cost = [shared[i] / _filled(part.field.codes) ** 2 for i, part in enumerate(parts)]
+    # A detail may be about the row, so it is a key only if the fields with a role leave room.
+    best = sorted(range(len(parts)), key=lambda i: (parts[i].role == "detail", cost[i]))
+    best = sorted(best[:_MOST_KEYS], key=cost.__getitem__)
+    keys: list[tuple[Part, Ints]] = [(parts[i], parts[i].field.codes) for i in best]
     fine = len(keys)
     for part in parts:
         for coarse in part.field.type.keys(part.field.values):
             keys.append(
                 (part, np.append(hashed_dictionary(coarse)[1], np.int32(-1))[part.field.codes])
             )
-    sharers = [_sharers(codes) for _, codes in keys]
+    sharers = [shared[i] for i in best] + [_sharers(codes, weights) for _, codes in keys[fine:]]
     alone = [i for i in range(fine) if sharers[i] <= crowd(size)]
     joint = [
         (sharers[i] * sharers[j] / size, (i, j))
@@ -95,8 +119,9 @@ def _plans(parts: list[Part], size: int) -> tuple[list[Ints], list[tuple[int, in
         if min(sharers[i], sharers[j]) > 3 and i < fine
         if keys[i][0] is not keys[j][0] and not keys[i][0].role == keys[j][0].role == "area"
     ]
-    telling = [plan for chance, plan in sorted(joint) if chance <= crowd(size) / 16]
-    plans = [*((i, i) for i in alone), *telling][:_MOST_PASSES]
+    telling = sum(chance <= crowd(size) / 16 for chance, _ in joint)
+    plans = [*((i, i) for i in alone), *(plan for _, plan in sorted(joint))] or [(0, 0)]
+    plans = plans[: np.clip(len(alone) + telling, _FEWEST_PASSES, _MOST_PASSES)]
     columns = [codes for _, codes in keys]
     if names := names_of(parts):
         given, family = (part.field.codes for part in names)
@@ -109,9 +134,9 @@ def _filled(codes: Ints) -> float:
     return max(np.count_nonzero(codes >= 0) / len(codes), 1e-9)
 
 
-def _sharers(codes: Ints) -> float:
+def _sharers(codes: Ints, weights: Floats | None) -> float:
     """How many records hold a typical record's value. One crowded value does not sway it."""
-    counts = np.bincount(codes + 1)[1:]
+    counts = np.ceil(np.bincount(codes + 1, weights)[1:]).astype(int)
     counts = np.delete(counts, counts.argmax()) if len(counts) > 20 else counts
     records_by_count = np.bincount(counts, minlength=2)
     running = np.cumsum(records_by_count * np.arange(len(records_by_count)))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from onefold.plugin.data import Pairs, Records
-from onefold.toolkit.arrays import Flags, Hashes, Ints
+from onefold.toolkit.arrays import Flags, Hashes, Ints, expand, offsets_of
+from onefold.toolkit.grouping import grouping
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 # Work that any table may spend, so that small ones are searched more widely.
@@ -24,18 +25,42 @@ def narrowed(one: Ints, other: Ints, wanted: Flags) -> Ints:
 
 
 def pairs_sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
-    """The sorted pairs of records that agree in both keys."""
+    """The pairs of records that agree in both keys."""
     keyed = np.flatnonzero((one | other) >= 0).astype(np.int32)
     bits = len(keyed).bit_length() + 1
     table, following = np.zeros(1 << bits, np.uint64), np.empty((len(keyed), 2), np.int32)
     _chain(one, other, keyed, bits, table, following)
-    split = -1 if records.split is None else int(np.searchsorted(keyed, records.split))
     most = int(8 * crowd(len(records)))
-    found = np.empty(
-        (2, np.minimum(following[:, 1], window if split < 0 else most).sum()), np.int32
-    )
-    count = _follow(following, keyed, split, window, most, found)
+    if records.split is not None:
+        return _across(keyed, following[:, 0], records.split, window, most)
+    found = np.empty((2, np.minimum(following[:, 1], window).sum()), np.int32)
+    count = _follow(following, keyed, window, most, found)
     return Pairs(*found[:, :count].copy())
+
+
+def _across(keyed: Ints, following: Ints, split: int, window: int, most: int) -> Pairs:
+    """Links have no third record to pass a match on, so a record gets all of its block's other
+    side. If both sides of a block are crowded, it gets one."""
+    block = np.empty(len(keyed), np.int64)
+    _last_of_chain(np.ascontiguousarray(following), block)
+    lefts = int(np.searchsorted(keyed, split))
+    sides = keyed[:lefts], keyed[lefts:]
+    blocks = block[:lefts], block[lefts:]
+    left_sizes, right_sizes = (np.bincount(side, minlength=len(keyed)) for side in blocks)
+    whole = (np.minimum(left_sizes, right_sizes) <= window) | (left_sizes + right_sizes <= most)
+    larger = np.maximum(left_sizes, right_sizes)
+    run, place = expand(np.where(whole, left_sizes * right_sizes, larger))
+    left = np.where(whole[run], place // right_sizes[run], place % left_sizes[run])
+    left += offsets_of(left_sizes)[run]
+    right = place % right_sizes[run] + offsets_of(right_sizes)[run]
+    one, other = (side[grouping(own)] for side, own in zip(sides, blocks, strict=True))
+    return Pairs(one[left], other[right])
+
+
+@kernel
+def _last_of_chain(following: Ints, last: Ints) -> None:
+    for place in range(len(following) - 1, -1, -1):
+        last[place] = place if following[place] < 0 else last[following[place]]
 
 
 @kernel
@@ -78,24 +103,19 @@ def _chain(one: Ints, other: Ints, keyed: Ints, bits: int, table: Hashes, follow
 
 
 @kernel
-def _follow(following: Ints, keyed: Ints, split: int, window: int, most: int, out: Ints) -> int:
+def _follow(following: Ints, keyed: Ints, window: int, most: int, out: Ints) -> int:
     """Pairs each record with the next few of its block, and returns the number of pairs.
 
-    Blocks above `most` are passed over. Links have no third record to pass a match on, so they get
-    all of the block's other side.
+    Far from the end of a block above `most`, the next alone is enough to chain a large entity.
     """
     count = 0
-    for place in range(len(following) if split < 0 else split):
+    for place in range(len(following)):
         soon = following[min(place + AHEAD, len(following) - 1), 0]
         prefetch(following, 2 * soon)
         prefetch(keyed, soon)
         after, rest = following[place, 0], following[place, 1]
-        if rest >= most:
-            following[after, 1] = most * (following[after, 0] >= 0)
-            continue
-        for _ in range(min(rest, window) if split < 0 else rest):
-            if after >= split:
-                out[0, count], out[1, count] = keyed[place], keyed[after]
-                count += 1
+        for _ in range(min(rest, window) if rest < most else 1):
+            out[0, count], out[1, count] = keyed[place], keyed[after]
+            count += 1
             after = following[after, 0]
     return count

@@ -8,10 +8,12 @@ from onefold.plugin.fields import FieldType, Role
 from onefold.plugin.state import Stored
 from onefold_auto.types.dates import Date, Year
 from onefold_auto.types.numbers import Amount, Number
-from onefold_auto.types.places import Coordinate
+from onefold_auto.types.places import Address, Coordinate
 from onefold_auto.types.texts import Category, LongText, Text
 
-Form = Literal["long text", "text", "amount", "number", "year", "category", "coordinate", "short"]
+Form = Literal[
+    "long text", "text", "amount", "number", "year", "category", "coordinate", "address", "short"
+]
 
 _FORMS: dict[Form, tuple[type[FieldType], ...]] = {
     "long text": (LongText,),
@@ -21,6 +23,7 @@ _FORMS: dict[Form, tuple[type[FieldType], ...]] = {
     "year": (Year,),
     "category": (Category,),
     "coordinate": (Coordinate,),
+    "address": (Address,),
 }
 
 

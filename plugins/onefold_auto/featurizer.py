@@ -7,9 +7,13 @@ from onefold.plugin.fields import Field
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
+from onefold_auto.comparison import similarity_of_codes
+from onefold_auto.events.grades import rare_spellings, regrade
+from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.newcomer import Newcomer
 from onefold_auto.rarity import implications, rarities
+from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.features import TextFeatures
 from onefold_auto.types import AGREEMENT
 from onefold_auto.types.contacts import Email
@@ -18,15 +22,17 @@ from onefold_auto.types.texts import Text
 _NAMESAKES_EMAIL = 4.0
 
 
-class ByType(Featurizer):
+class ByType(Surveying, Featurizer):
     """A similarity and a rarity for each field and, for things, measures of the whole text."""
 
     def fit(self, records: Records) -> None:
         self.parts = lay_out(records)
-        self.rarities = rarities([part.field for part in self.parts])
+        weights, roles = record_weights(self.parts), {part.role for part in self.parts}
+        self.rarities = rarities([part.field for part in self.parts], weights)
         self.implications = implications(self.parts)
-        of_things = any(part.role == "title" for part in self.parts)
-        self.text = TextFeatures(self.parts) if of_things else None
+        self.text = TextFeatures(self.parts, weights) if "title" in roles else None
+        named = roles & {"given", "title"}
+        self.rare = [] if named else [rare_spellings(part.field, weights) for part in self.parts]
 
     def compare(self, records: Records, pairs: Pairs) -> Features:
         columns = [feature for part in self.parts for feature in _features_of(part)]
@@ -37,6 +43,8 @@ class ByType(Featurizer):
         for i, part in enumerate(self.parts):
             by_words = self.text is not None and isinstance(part.field.type, Text)
             _compare(part.field, self.rarities[i], pairs, by_words, similarity[i], rarity[i])
+        for i, rare in enumerate(self.rare):
+            regrade(self.parts[i].field, rare, pairs, similarity[i])
         self._uncross_names(pairs, similarity, rarity)
         if self.text:
             self.text.compare(pairs, similarity, values[2 * len(self.parts) :])
@@ -48,8 +56,8 @@ class ByType(Featurizer):
         return Features(tuple(columns), values.T)
 
     def for_newcomers(self, records: Records) -> Newcomer | None:
-        """Words are weighed over the whole table, so things have no quick way."""
-        return None if self.text else Newcomer(self, records)
+        """Words and typos are judged over the whole table, so only people have a quick way."""
+        return None if self.text or self.rare else Newcomer(self, records)
 
     def _discount_emails(self, similarity: Floats, rarity: Floats) -> None:
         """Addresses are made from names, so one that repeats a shared surname says less, and
@@ -79,7 +87,7 @@ class ByType(Featurizer):
         if not hinted.any():
             return
         crossed = [(a[hinted], b[hinted]) for a, b in crossed]
-        alike = np.array([_similarity(given, a, b) for a, b in crossed])
+        alike = np.array([similarity_of_codes(given, a, b) for a, b in crossed])
         either = np.minimum(*(self.rarities[place] for place in places))
         rare = np.array([np.minimum(either[a], either[b]) for a, b in crossed])
         # Which record is the swapped one is unknown, so the worse half counts as the given name.
@@ -134,10 +142,3 @@ def _gather(
         unequal[0, count], unequal[1, count], unequal[2, count] = pair, one, other
         count += known & (one != other)
     return count
-
-
-def _similarity(field: Field, left: Ints, right: Ints) -> Floats:
-    similarity = np.where((left | right) < 0, np.float32("nan"), left == right)
-    unequal = np.flatnonzero(similarity == 0)
-    similarity[unequal] = field.type.compare(field, left[unequal], right[unequal])
-    return similarity

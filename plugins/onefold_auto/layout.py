@@ -1,20 +1,29 @@
-"""What a table is about, people or things, and so what part each field plays."""
+"""The part that each field plays, given what a row stands for."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from onefold.plugin.data import Records
+from onefold.plugin.data import Pairs, Records
 from onefold.plugin.fields import Field, FieldType, Role
 from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Ints
 from onefold.toolkit.dictionary import hashed_dictionary
+from onefold.toolkit.grouping import grouping
+from onefold_auto.comparison import similarity
+from onefold_auto.survey.entity import is_lifelong
+from onefold_auto.survey.subject import PEOPLE, is_personal, likeliest_subject
+from onefold_auto.types import PARTIAL
+from onefold_auto.types.codes import Code
+from onefold_auto.types.dates import BirthDate, BirthYear
 from onefold_auto.types.names import GivenName, NameSuffix, PersonName, Surname
-from onefold_auto.types.texts import LongText, Text
+from onefold_auto.types.texts import Category, Text
 
-# Of a wider table, the most varied fields are enough, and the rest would only cost time.
-_MOST_FIELDS = 40
-_PERSONAL: tuple[Role, ...] = ("given", "family", "birth")
+_PERSONAL: tuple[Role, ...] = ("given", "family", "birth", "sex")
+# A column stands instead of a person's name if this share of its values are in rows with none.
+_INSTEAD = 0.8
+_SAMPLED_VALUES, _SAMPLED_HOLDERS = 5000, 20_000
 
 
 @dataclass(frozen=True)
@@ -27,27 +36,30 @@ class Part(Stored):
 
 
 def lay_out(records: Records) -> list[Part]:
-    """A table of things has one part with the role "title". Any other has a "given" one."""
-    if len(records.fields) > _MOST_FIELDS:
-        varied = sorted(records.fields, key=lambda field: -len(field.values))[:_MOST_FIELDS]
-        kept = {field.name for field in varied}
-        records = replace(records, fields=tuple(f for f in records.fields if f.name in kept))
-    subject = _subject(records)
-    if subject is None:
-        # With no name, the most varied field is what relatives must differ in.
+    """A table of things has one part with the role "title", and one of people has a "given" one.
+    A table of events has neither."""
+    subject, survey = likeliest_subject(records), records.survey
+    if survey is not None:
+        subject = next((field for field in records.fields if field.name == survey.subject), None)
+    elif subject is None or subject.type.role not in ("given", "title", "detail"):
+        # A model of format 1 has no survey, and took the most varied field for a name.
         most = max(records.fields, key=lambda field: len(field.values))
         return [Part(f, f.name, "given" if f is most else _unnamed(f)) for f in records.fields]
-    if subject.type.role != "given":
-        fields = [field for field in records.fields if not _is_serial(field)]
-        return [Part(f, f.name, "title" if f is subject else _unnamed(f)) for f in fields]
-    parts = _pieces(subject) if isinstance(subject.type, PersonName) else []
+    if subject is None or not (survey.entity in PEOPLE if survey else is_personal(subject)):
+        return [Part(f, f.name, "title" if f is subject else _unnamed(f)) for f in records.fields]
+    whole = isinstance(subject.type, PersonName)
+    parts = _pieces(subject) if whole else [Part(subject, subject.name, "given")]
+    born = any(isinstance(field.type, BirthDate | BirthYear) for field in records.fields)
     for field in records.fields:
-        if not (
-            isinstance(field.type, PersonName) and (field is subject or _repeats(field, subject))
-        ):
-            other_name = field.type.role == "title" or isinstance(field.type, PersonName)
-            parts.append(Part(field, field.name, "detail" if other_name else field.type.role))
-    return _with_shared_names(parts)
+        named = isinstance(field.type, PersonName) or field.type.role in ("given", "title")
+        if field is subject or (named and _repeats(field, subject)):
+            continue
+        lifelong = not born and is_lifelong(field)
+        role = "detail" if named else "birth" if lifelong else field.type.role
+        parts.append(Part(field, field.name, role))
+    parts = [replace(p, role="home") if _is_shared(p, parts[0]) else p for p in parts]
+    places = {field.name: place for place, field in enumerate(records.fields)}
+    return _with_shared_names(_with_firms(sorted(parts, key=lambda part: places[part.origin])))
 
 
 def names_of(parts: list[Part]) -> tuple[Part, Part] | None:
@@ -56,40 +68,46 @@ def names_of(parts: list[Part]) -> tuple[Part, Part] | None:
     return (given[0], family[0]) if given and family else None
 
 
-def _subject(records: Records) -> Field | None:
-    """The field that names the entity: of those that could, the one with most distinct values."""
-    surnames = [field for field in records.fields if field.type.role == "family"]
-    titled = any(field.type.role == "title" for field in records.fields)
-
-    def variety(field: Field) -> int:
-        if isinstance(field.type, GivenName) and surnames:
-            # Counted generously, so that they win over a column that repeats them.
-            return min(len(field.values) * len(surnames[0].values), int((field.codes >= 0).sum()))
-        return len(field.values)
-
-    def claim(place: int, field: Field) -> float:
-        named = 1 if field.type.role in ("given", "title") else 0.3 if titled else 0.6
-        return (
-            variety(field) * named * (0.1 if isinstance(field.type, LongText) else 1) * 0.95**place
-        )
-
-    claims = {
-        place: claim(place, field)
-        for place, field in enumerate(records.fields)
-        if field.type.role in ("given", "title") or isinstance(field.type, Text)
-        if variety(field) >= min(len(records) / 10, 1000)
-    }
-    return records.fields[max(claims, key=lambda place: claims[place])] if claims else None
-
-
 def _unnamed(field: Field) -> Role:
     """The role of a field in a table that is not about the people it may name."""
     return "detail" if field.type.role in (*_PERSONAL, "title") else field.type.role
 
 
-def _is_serial(field: Field) -> bool:
-    """A code that every row has and none shares, as an order number is, can only disagree."""
-    return field.type.role == "own" and len(field.values) > 0.999 * len(field.codes)
+def _is_shared(part: Part, given: Part) -> bool:
+    """Whether a code that should be one person's own is mostly a group's, as a booking's is."""
+    if part.role != "own" or not isinstance(part.field.type, Code):
+        return False
+    codes = part.field.codes
+    # Codes are in the order of a hash, so the lowest are a fair sample.
+    holders = np.flatnonzero((codes >= 0) & (codes < _SAMPLED_VALUES))
+    holders = holders[grouping(codes[holders])][:_SAMPLED_HOLDERS]
+    pairs = Pairs.of(holders[:-1], holders[1:])[codes[holders[:-1]] == codes[holders[1:]]]
+    names = similarity(given.field, pairs)
+    return bool((names < PARTIAL).sum() > (names >= PARTIAL).sum() + 2)
+
+
+def _with_firms(parts: list[Part]) -> list[Part]:
+    """Where a firm's name stands in rows that have no person's, it is both halves of their name."""
+    if (names := names_of(parts)) is None:
+        return parts
+    for firm in (part for part in parts if isinstance(part.field.type, Text | Category)):
+        nameless, filled = (names[0].field.codes & names[1].field.codes) < 0, firm.field.codes >= 0
+        if (nameless & filled).sum() > _INSTEAD * filled.sum() and not nameless.all():
+            used = np.where(nameless, firm.field.codes, -1)
+            return [
+                replace(part, field=_filled(part.field, firm.field.values, used))
+                if any(part is name for name in names)
+                else part
+                for part in parts
+                if part is not firm
+            ]
+    return parts
+
+
+def _filled(field: Field, values: pl.Series, codes: Ints) -> Field:
+    both, recoded = hashed_dictionary(pl.concat([field.values, values]))
+    places = np.where(codes < 0, field.codes, codes + len(field.values))
+    return Field.of(field.name, field.type, np.append(recoded, np.int32(-1))[places], both)
 
 
 def _repeats(whole: Field, given: Field) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from onefold.plugin.data import Clusters, Pairs, ScoredPairs
 from onefold.toolkit.arrays import Flags, Floats, Ints, expand, offsets_of, run_starts
+from onefold.toolkit.components import components
 from onefold.toolkit.grouping import grouping
 from onefold.toolkit.kernel import kernel
 
@@ -19,6 +20,7 @@ _PATIENCE = 0.02
 # A rival less likely than this is not worth a second opinion.
 _CLAIM = 0.1
 _WITNESSES = 6
+_LARGE = 16
 _MOST_ROUNDS = 100
 _JUDGED_AT_ONCE = 20_000
 
@@ -45,17 +47,17 @@ def merge(scored: ScoredPairs, sources: Ints, judge: Judge | None, threshold: fl
     labels, joined = np.arange(size, dtype=np.int32), np.full(size, np.nan)
     for _ in range(_MOST_ROUNDS):
         edges = edges[sources[edges.ends.left] & sources[edges.ends.right] == 0]
-        merges = _next_merges(edges, size, threshold)
+        merges = _next_merges(edges, labels, sources, threshold)
         if not len(merges.ends):
             break
-        kept, lost = merges.ends.left, merges.ends.right
+        ends = merges.ends
         # A group takes its lowest record's number, so a record is an end when it first merges.
-        for end in (kept, lost):
+        for end in (ends.left, ends.right):
             joined[end] = np.where(np.isnan(joined[end]), merges.probability, joined[end])
-        sources[kept] |= sources[lost]
-        renamed = np.arange(size, dtype=np.int32)
-        renamed[lost] = kept
-        labels = renamed[labels]
+        group = components(ends.left, ends.right, size)
+        renamed = np.flatnonzero(run_starts(np.maximum.accumulate(group))).astype(np.int32)[group]
+        kept, labels = renamed[ends.left], renamed[labels]
+        np.bitwise_or.at(sources, kept, sources[ends.left] | sources[ends.right])
         ends = Pairs.of(renamed[edges.ends.left], renamed[edges.ends.right])
         edges = _rejudged(_Edges(ends, edges.probability, edges.sure), kept, labels, judge)
     return Clusters(labels, _confidence(labels, joined, scored, edges, judge))
@@ -76,12 +78,25 @@ def _take_free(left: Ints, right: Ints, used: Flags, taken: Flags) -> None:
             taken[edge] = used[left[edge]] = used[right[edge]] = True
 
 
-def _next_merges(edges: _Edges, size: int, threshold: float) -> _Edges:
+def _next_merges(edges: _Edges, labels: Ints, sources: Ints, threshold: float) -> _Edges:
+    size = len(labels)
     likely = edges[edges.probability >= threshold]
     best = likely.ends.highest(likely.probability, size)
     rival = np.maximum(best[likely.ends.left], best[likely.ends.right])
-    ready = likely[likely.probability >= rival - _PATIENCE]
-    return ready[greedy_matching(ready.ends, ready.probability, size)]
+    sizes = np.bincount(labels, minlength=size)
+    # One merge a round would take a large group as many rounds as it has stragglers. So it takes
+    # at once all the small groups that like it best, and a stand-in for it meets each of them.
+    left, right = likely.ends.left, likely.ends.right
+    small = np.where(sizes[left] < sizes[right], left, right)
+    larger = np.maximum(sizes[left], sizes[right])
+    absorbed = (larger >= _LARGE) & (larger >= 2 * sizes[small]) & (sources[small] == 0)
+    absorbed &= likely.probability >= best[small] - _PATIENCE
+    chosen = np.flatnonzero(absorbed | (likely.probability >= rival - _PATIENCE))
+    stand_ins = size + np.arange(len(small))
+    ends = Pairs(small, np.where(absorbed, stand_ins, left + right - small).astype(np.int32))[
+        chosen
+    ]
+    return likely[chosen[greedy_matching(ends, likely.probability[chosen], size + len(small))]]
 
 
 def _rejudged(edges: _Edges, grown: Ints, labels: Ints, judge: Judge | None) -> _Edges:

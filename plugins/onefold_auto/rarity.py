@@ -3,7 +3,8 @@
 import numpy as np
 
 from onefold.plugin.fields import Field
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Floats
+from onefold_auto.comparison import holders
 from onefold_auto.layout import Part
 
 # A type's own idea of chance weighs as much as this many records.
@@ -12,19 +13,19 @@ _MOST_OWN = 4.0
 _SAMPLE = 30_000
 
 
-def rarities(fields: list[Field]) -> list[Floats]:
+def rarities(fields: list[Field], weights: Floats | None) -> list[Floats]:
     """For each field, minus the log of each value's frequency among other entities' records.
 
     The last is for missing. An entity's own records are as many as share a value of the most
     telling field.
     """
-    counts = [np.bincount(f.codes + 1, minlength=len(f.values) + 1)[1:] for f in fields]
-    shared = (count[count > 1].astype(float) for count in counts)
+    counts = [holders(field, weights) for field in fields]
+    shared = (count[count > 1] for count in counts)
     own = min(np.dot(count, count - 1) / (count - 1).sum() if len(count) else 2 for count in shared)
     return [_rarity(*both, min(own, _MOST_OWN)) for both in zip(fields, counts, strict=True)]
 
 
-def _rarity(field: Field, counts: Ints, own: float) -> Floats:
+def _rarity(field: Field, counts: Floats, own: float) -> Floats:
     total, chance = int(counts.sum()), field.type.chance
     # A value that only the pair has is at least as rare as a type's usual one.
     unseen = min(0.5 + _PRIOR_RECORDS * chance, max(chance * (total + _PRIOR_RECORDS), 0.02))

@@ -20,6 +20,12 @@ def _option(flags: str, metavar: str, text: str, **details: Any) -> click.Option
 
 
 _PARTICULAR = {
+    "entity": _option(
+        "--entity",
+        "KIND",
+        "What a row stands for: person, household, organisation, place, product, work or event."
+        " Inferred unless given.",
+    ),
     "id": _option("--id", "COLUMN", "The id column, if it is not named id."),
     "ignore": _option("--ignore", "COLUMN", "A column that is no evidence.", multiple=True),
     "types": _option("--type types", "COLUMN=TYPE", "Read a column as this type.", multiple=True),

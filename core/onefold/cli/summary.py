@@ -28,9 +28,11 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     stages = summary.get("stages", {}).items()
     notes += [(f"The {kind} was {made}.",) for kind, made in stages if "(onefold " not in made]
     sections: list[Sequence[Sequence[object]]] = [
+        [(summary["verdict"],)] if "verdict" in summary else [],
         columns if len(columns) > 1 else [],
         counts,
         notes,
+        [(f"Warning: {warning}",) for warning in summary.get("warnings", ())],
     ]
     click.echo("\n\n".join(aligned(rows) for rows in sections if rows), err=True)
 

@@ -23,7 +23,7 @@ from onefold.lasting.previous import (
     history,
     read_previous,
 )
-from onefold.pairwise import shards
+from onefold.pairwise import shards, warnings
 from onefold.pairwise.explanation import Explanation, explain_rows
 from onefold.pairwise.inputs import Inputs
 from onefold.pairwise.job import PairJob, likely
@@ -147,7 +147,8 @@ class Dedupe(PairJob):
         return decided, Clusters(found.labels[decided], found.confidence[decided]), clusterer
 
     def result(self, done: Done) -> Result:
-        table, clusters = inputs_of(done).tables[0], for_rows(done, self._clusters(done))
+        table, found = inputs_of(done).tables[0], self._clusters(done)
+        clusters = for_rows(done, found)
         ids = numbered(clusters.labels, done["group"][1])
         counts, files, extra = _counts(ids), self.files(done), []
         if self.spec.previous:
@@ -169,7 +170,9 @@ class Dedupe(PairJob):
 
         confidence = pl.Series("confidence", clusters.confidence.round(4))
         added = (pl.Series("cluster_id", ids), confidence, *extra)
-        summary = self.summary(done, counts, done["cluster"][0][2], scored_of(done).probability)
+        warned = warnings.about_clusters(records_of(done), found.labels)
+        clusterer, scored = done["cluster"][0][2], scored_of(done).probability
+        summary = self.summary(done, counts, clusterer, scored, warned)
         return Result(
             table.with_results(*added), summary, explain, files, table.metadata_with(*added)
         )

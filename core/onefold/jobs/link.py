@@ -9,7 +9,7 @@ import polars as pl
 from onefold.files.labels import read_pairs
 from onefold.files.metadata import Metadata
 from onefold.files.table import Table, load_table
-from onefold.pairwise import known
+from onefold.pairwise import known, warnings
 from onefold.pairwise.explanation import Explanation, explain_rows
 from onefold.pairwise.job import FLOOR, SHARD_PAIRS, PairJob
 from onefold.pairwise.links import linked_rows, obeying
@@ -105,7 +105,8 @@ class Link(PairJob):
             one, other = left.row_of(left_id), right.row_of(right_id)
             return explain_rows(done, one, other, len(linked.filter(left=one, right=other)) > 0)
 
-        summary = self.summary(done, counts, clusterer, _in_the_running(evidence, links))
+        warned = warnings.about_links(evidence.records, links.pairs)
+        summary = self.summary(done, counts, clusterer, _in_the_running(evidence, links), warned)
         return Result(frame, summary, explain, self.files(done), _metadata(left, right, rows))
 
     def _read_asked(self, done: Done, part: int) -> tuple[Ints, Ints]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Protocol, runtime_checkable
 
@@ -38,7 +39,7 @@ def _on_a_sample(
     """Any featurizer's way: fit it again, on these records and on the first few as a sample."""
     chosen = np.union1d(np.arange(min(_SAMPLE, len(records))), others)
     fields = tuple(_with(field, chosen, values.get(field.name)) for field in records.fields)
-    sample, featurizer = Records(len(chosen) + 1, fields), copy.copy(fitted)
+    sample, featurizer = replace(records, size=len(chosen) + 1, fields=fields), copy.copy(fitted)
     featurizer.fit(sample)
     pairs = Pairs.of(np.searchsorted(chosen, others), np.full(len(others), len(chosen)))
     return featurizer.compare(sample, pairs)

@@ -52,7 +52,9 @@ class Finder:
         """From a dedupe's steps, and each row's cluster."""
         table, records = inputs_of(done).tables[0], records_of(done)
         self._scorer, self._ids = scorer_of(done), table.ids.cast(pl.String).rechunk()
-        self._asker, self._shortlist = Asker(table, done["normalise"]), Shortlist(records)
+        used = {field.name for field in records.fields}
+        evidence = [field for field in done["normalise"] if field.name in used]
+        self._asker, self._shortlist = Asker(table, evidence), Shortlist(records)
         self._compare = comparer(self._scorer.featurizer, records)
         self._row = row_of_record(done)
         self._clusters, entity, self._sizes = np.unique(

@@ -1,7 +1,8 @@
 """The steps that dedupe and link share: read, normalise, find candidates, learn, score."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,9 @@ import polars as pl
 from onefold.errors import InputError, SpecError
 from onefold.files.labels import Labels, read_labels
 from onefold.files.table import Table
-from onefold.pairwise import known, saved, shards
+from onefold.pairwise import known, saved, shards, warnings
 from onefold.pairwise.decisions import Decisions, read_decisions
+from onefold.pairwise.decoy import matches_by_chance
 from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.sample import Sample
 from onefold.pairwise.scorer import Scorer, fit_scorer
@@ -26,9 +28,9 @@ from onefold.pairwise.work import (
 )
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.model import save_model
-from onefold.plugin.data import Evidence, Features, Pairs, Records, ScoredPairs, Training
+from onefold.plugin.data import Evidence, Features, Pairs, Records, ScoredPairs, Survey, Training
 from onefold.plugin.fields import Field
-from onefold.plugin.stages import Stage
+from onefold.plugin.stages import Stage, Surveyor
 from onefold.records.assemble import assemble
 from onefold.records.encode import encode
 from onefold.records.profile import cells, field_types, profile
@@ -39,7 +41,6 @@ from onefold.toolkit.arrays import Floats, Ints
 SHARD_PAIRS = 400_000
 # A pair less likely than this is not passed to the clusterer.
 FLOOR = 0.01
-_DOUBTFUL = "Many pairs are in doubt: check the rows of low confidence, or give some --labels."
 
 
 class PairJob(Job):
@@ -93,30 +94,56 @@ class PairJob(Job):
         return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
 
     def summary(
-        self, done: Done, counts: dict[str, Any], clusterer: Stage, scored: Floats
+        self,
+        done: Done,
+        counts: dict[str, Any],
+        clusterer: Stage,
+        scored: Floats,
+        warned: Iterable[str],
     ) -> dict[str, Any]:
-        """`scored` are the probabilities of the pairs that were in the running."""
+        """`scored` are the probabilities of the pairs that were in the running, and `warned` are
+        the job's own warnings."""
         scorer = scorer_of(done)
-        doubtful, sure = int(((scored > 0.1) & (scored < 0.9)).sum()), int((scored >= 0.9).sum())
+        doubtful = int(((scored > 0.1) & (scored < 0.9)).sum())
         stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
         reports = {kind: stage.report() for kind, stage in stages.items() if stage}
         notes = inputs_of(done).notes()
         notes += [note for report in reports.values() for note in report.pop("notes", ())]
-        if doubtful > max(sure / 2, 10):
-            notes.append(_DOUBTFUL)
         compared = sum(count for _, count in scorings_of(done))
+        columns, survey = inputs_of(done).columns, records_of(done).survey
+        unused = survey.unused if survey else {}
         return {
-            "columns": done["read"][0].columns,
+            **({"entity": survey.entity, "verdict": survey.verdict} if survey else {}),
+            "columns": {
+                name: f"{kind}, unused: {unused[name]}" if name in unused else kind
+                for name, kind in columns.items()
+            },
             "counts": counts | {"pairs in doubt": doubtful, "pairs compared": compared},
             "notes": notes,
+            "warnings": [
+                *warnings.about_search(records_of(done), compared),
+                *warned,
+                *self._about_chance(done, scored[scored >= 0.5]),
+            ],
             "stages": self.plan.provenance(),
             "reports": {kind: report for kind, report in reports.items() if report},
         }
 
+    def _about_chance(self, done: Done, matches: Floats) -> Iterable[str]:
+        """Only stages that survey a table are known to be quick to fit again."""
+        scorer, blocker, records = scorer_of(done), self.plan.new("blocker"), records_of(done)
+        stages = (scorer.featurizer, blocker)
+        if not len(matches) or not all(isinstance(stage, Surveyor) for stage in stages):
+            return ()
+        # The surer half of the matches is what a decoy has to equal.
+        least = float(np.median(matches[:: len(matches) // 10_000 + 1]))
+        by_chance = matches_by_chance(records, blocker, scorer, least, self.spec.seed)
+        return warnings.about_decoy(len(matches) / 2, by_chance)
+
     def files(self, done: Done) -> dict[str, Callable[[str], None]]:
         if not self.spec.save_model:
             return {}
-        model = saved.as_model(scorer_of(done), done["read"][0].readings)
+        model = saved.as_model(scorer_of(done), inputs_of(done).readings, records_of(done).survey)
         return {"save_model": lambda path: save_model(path, model, self.spec, self.plan)}
 
     def _read(self, done: Done, part: int) -> Inputs:
@@ -145,7 +172,8 @@ class PairJob(Job):
     def _labels(self, tables: Sequence[Table]) -> Labels | None:
         if (path := self.spec.labels) is None:
             return None
-        matches_needed = not self.plan.new("matcher").one_class
+        matcher = self.plan.new("matcher")
+        matches_needed = "labels" in matcher.needs and not matcher.one_class
         return read_labels(self.source(path), path, tables, matches_needed)
 
     def _normalise(self, done: Done, part: int) -> Field:
@@ -159,15 +187,40 @@ class PairJob(Job):
         return encode(reading.name, self.types[reading.type], sides)
 
     def _index(self, done: Done, part: int) -> tuple[Records, Ints, known.Known | None]:
-        inputs: Inputs = done["read"][0]
+        inputs = inputs_of(done)
         by_name = {field.name: field for field in done["normalise"]}
         fields = [by_name[reading.name] for reading in inputs.readings]
+        records, numbers, answers = self._assembled(inputs, fields)
+        survey = self._survey(inputs, records, answers)
+        if survey and (unused := survey.unused.keys() & by_name.keys()):
+            # Rows that differ only in unused fields now become one record.
+            fields = [field for field in fields if field.name not in unused]
+            records, numbers, answers = self._assembled(inputs, fields)
+        return replace(records, survey=survey), numbers, answers
+
+    def _assembled(
+        self, inputs: Inputs, fields: Sequence[Field]
+    ) -> tuple[Records, Ints, known.Known | None]:
         sizes = [len(table.frame) for table in inputs.tables]
         groups = inputs.decisions.group if inputs.decisions else None
         records, numbers = assemble(fields, sizes, self.clean_sources(inputs.tables[0]), groups)
         labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
         decisions = inputs.decisions.for_records(numbers) if inputs.decisions else None
         return records, numbers, known.Known(labels, decisions) if labels or decisions else None
+
+    def _survey(
+        self, inputs: Inputs, records: Records, answers: known.Known | None
+    ) -> Survey | None:
+        if inputs.model:
+            saved_survey: Survey | None = inputs.model.facts.get("survey")
+            return saved_survey
+        judged = answers.judged() if answers else ScoredPairs.joined([])
+        for stage in map(self.plan.new, ("featurizer", "blocker")):
+            if isinstance(stage, Surveyor):
+                return stage.survey(records, self.spec.entity, judged)
+        if self.spec.entity:
+            raise SpecError("neither this job's blocker nor its featurizer takes an entity")
+        return None
 
     def _prepare(self, done: Done, part: int) -> Stage:
         stage = self.plan.new(("blocker", "featurizer")[part])

@@ -34,6 +34,12 @@ class Known(Stored):
             labelled + ([self.decisions.pairs] if self.decisions else [])
         ).distinct()
 
+    def judged(self) -> ScoredPairs:
+        """The examples, each with 1 for a match or 0."""
+        pairs = self.examples()
+        judged = ScoredPairs(pairs, self.of(pairs).astype(float))
+        return judged[judged.probability >= 0]
+
 
 def overruled(known: Known | None, scored: ScoredPairs) -> ScoredPairs:
     if known is None:

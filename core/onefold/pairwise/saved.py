@@ -13,7 +13,7 @@ from onefold.errors import InputError, SpecError
 from onefold.files.table import Table
 from onefold.pairwise.scorer import Scorer
 from onefold.pipeline.model import Model, blaming_model, load_model
-from onefold.plugin.data import Feature, Records
+from onefold.plugin.data import Feature, Records, Survey
 from onefold.plugin.registry import registry
 from onefold.plugin.stages import Featurizer
 from onefold.records.profile import Reading
@@ -21,11 +21,16 @@ from onefold.spec import JobSpec
 from onefold.toolkit.checks import require
 
 
-def as_model(scorer: Scorer, readings: Sequence[Reading]) -> Model:
+def as_model(scorer: Scorer, readings: Sequence[Reading], survey: Survey | None) -> Model:
     stages = {"selector": scorer.selector, "matcher": scorer.matcher}
+    fields = [(r.columns, r.type) for r in readings if not (survey and r.name in survey.unused)]
     return Model(
         {kind: stage for kind, stage in stages.items() if stage},
-        {"fields": [(r.columns, r.type) for r in readings], "columns": scorer.columns},
+        {
+            "fields": fields,
+            "columns": scorer.columns,
+            "survey": survey and replace(survey, unused={}),
+        },
     )
 
 
@@ -36,6 +41,11 @@ def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> Model:
         readings = [Reading(columns, kind) for columns, kind in model.facts["fields"]]
         require(readings, "it reads no column")
         require(all(type(c) is Feature for c in model.facts["columns"]), "it has odd features")
+        survey = model.facts.get("survey")
+        if spec.entity and spec.entity != getattr(survey, "entity", None):
+            raise SpecError(f"the entity is part of the model {path}, and cannot be changed")
+        subjects = (None, *(reading.name for reading in readings))
+        require(survey is None or survey.subject in subjects, "it lacks the entity's name")
         for reading in readings:
             registry().find("field_type", reading.type)
             for table, columns in zip(tables, reading.columns, strict=True):

@@ -1,7 +1,7 @@
 """The data that stages exchange. All of it is whole arrays."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import numpy as np
@@ -19,6 +19,20 @@ def single_partners(cardinality: Cardinality) -> tuple[bool, bool]:
 
 
 @dataclass(frozen=True)
+class Survey(Stored):
+    """What a row stands for, and which fields say which one it is.
+
+    `subject` is the field that names the entity. With none, only copies of a row are merged.
+    `unused` has the reason for each field that is no evidence, and `verdict` tells the user.
+    """
+
+    entity: str
+    subject: str | None
+    unused: dict[str, str]
+    verdict: str
+
+
+@dataclass(frozen=True)
 class Records(Stored):
     """The things to resolve, numbered in an order that does not depend on the input's.
 
@@ -28,6 +42,7 @@ class Records(Stored):
     size: int
     fields: tuple[Field, ...] = ()
     split: int | None = None
+    survey: Survey | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return self.size

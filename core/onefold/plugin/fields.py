@@ -12,7 +12,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.strings import Strings
 
-Role = Literal["own", "given", "birth", "family", "home", "area", "title", "detail", "none"]
+Role = Literal["own", "given", "birth", "sex", "family", "home", "area", "title", "detail", "none"]
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,21 @@ A constructor only stores options; `fit` learns, and keeps what it learned in at
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from onefold.plugin.data import Clusters, Evidence, Features, Pairs, Records, ScoredPairs, Training
+from onefold.plugin.data import (
+    Clusters,
+    Evidence,
+    Features,
+    Pairs,
+    Records,
+    ScoredPairs,
+    Survey,
+    Training,
+)
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 
@@ -37,6 +46,14 @@ class Stage(Stored, ABC):
     def report(self) -> dict[str, Any]:
         """JSON facts about what was learned, for the result's summary."""
         return {}
+
+
+@runtime_checkable
+class Surveyor(Protocol):
+    """A featurizer or blocker that decides what a row stands for, before any stage is fitted."""
+
+    def survey(self, records: Records, entity: str | None, judged: ScoredPairs) -> Survey:
+        """`entity` is the user's choice, if any, and `judged` are the known answers, as 1 or 0."""
 
 
 class Blocker(Stage):

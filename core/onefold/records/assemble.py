@@ -13,6 +13,8 @@ from onefold.toolkit.arrays import Hashes, Ints, mix
 from onefold.toolkit.dictionary import ranked
 
 _FEWEST_HOLDERS = 5
+# The least share of an entity's records that spell its name in the commonest way.
+_ONE_NAME = 0.3
 _CACHED_ROWS = 30_000
 
 
@@ -27,10 +29,10 @@ def assemble(
     Identical rows stay apart if they have the same value of `sources`, other than zero, or
     different values of `groups`, other than -1.
     """
-    hashes = np.zeros(sum(sizes), np.uint64)
+    hashes, by_name = np.zeros(sum(sizes), np.uint64), sorted(fields, key=lambda field: field.name)
     for start in range(0, len(hashes), _CACHED_ROWS):
         block = slice(start, start + _CACHED_ROWS)
-        hashes[block] = reduce(mix, (field.codes[block] for field in fields), hashes[block])
+        hashes[block] = reduce(mix, (field.codes[block] for field in by_name), hashes[block])
     if sources is not None:
         frame = pl.DataFrame({"content": hashes, "source": sources})
         repeat = frame.select(pl.int_range(pl.len()).over("content", "source")).to_series()
@@ -74,9 +76,11 @@ def _without_stand_ins(field: Field, fields: Sequence[Field]) -> Field:
 
 def _unlike(holders: Ints, fields: Sequence[Field]) -> bool:
     """Whether the holders go by different names, as one entity's many records would not."""
-    for other in fields:
-        codes = other.codes[holders]
+    names = (field for field in fields if field.type.role in ("given", "title"))
+    for name in sorted(names, key=lambda field: -len(field.values)):
+        codes = name.codes[holders]
         codes = codes[codes >= 0]
-        if other.type.role in ("given", "title") and len(codes) > 1:
-            return bool((codes[1:] == codes[:-1]).mean() < 0.2)
+        if len(codes) > 1:
+            commonest = np.unique(codes, return_counts=True)[1].max()
+            return bool(commonest - 1 < _ONE_NAME * (len(codes) - 1))
     return False

@@ -27,7 +27,9 @@ def pair_columns(
     def likeness(a: str, b: str) -> float:
         (grams_a, type_a), (grams_b, type_b) = left_looks[a], right_looks[b]
         header = _cosine(_trigrams(pl.Series([_plain(a)])), _trigrams(pl.Series([_plain(b)])))
-        return _cosine(grams_a, grams_b) + 0.4 * (type_a == type_b) + 0.3 * header
+        # Only a header shows that a date is a birth date, and it may be in any language.
+        alike = type_a.removeprefix("birth-") == type_b.removeprefix("birth-")
+        return _cosine(grams_a, grams_b) + 0.4 * alike + 0.3 * header
 
     scores = {pair: likeness(*pair) for pair in product(spare_left, spare_right)}
     for (a, b), score in sorted(scores.items(), key=lambda item: -item[1]):

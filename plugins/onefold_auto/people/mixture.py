@@ -14,7 +14,7 @@ from onefold.toolkit.components import components
 from onefold.toolkit.kernel import kernel
 from onefold_auto.clues import Clue
 from onefold_auto.people.cells import GRADES, LEVELS, MISSING, cells_of, chances
-from onefold_auto.people.explanations import EXPLANATIONS, MATCHES, expected_levels
+from onefold_auto.people.explanations import EXPLANATIONS, MATCHES, expected_levels, share_bounds
 
 _KINDS = len(EXPLANATIONS)
 _ROUNDS = 12
@@ -25,13 +25,19 @@ _PRIOR_PAIRS, _PRIOR_DETAILS = 30, 3
 _PRIOR_RECORDS = 10
 # A chain multiplies a pair's odds by `_TIE`, unless it is so long that it may have strayed.
 _SURE, _TIE, _LARGEST_GROUP = 0.9, 100, 40
+# Values clash below this level of similarity, and so many matches may for each that does not.
+_UNLIKE, _CLASHING = 5, 0.15
 
 
 class Mixture(Stored):
     """`ratios` is by clue, cell and explanation; `rates` is each explanation's prior odds."""
 
+    matches = MATCHES["person"]
+    ratios: Floats
+
     def __init__(self, training: Training, clues: list[Clue], seed: int) -> None:
         records, self.clues = training.records, clues
+        bounds = np.array([[share_bounds(e, clue) for e in EXPLANATIONS] for clue in clues])
         prior = np.array([[expected_levels(e, clue) for e in EXPLANATIONS] for clue in clues])
         expected = np.array([explanation.pairs for explanation in EXPLANATIONS])
         # A handful of rows is a sample of a larger world, not a world where all are related.
@@ -48,6 +54,7 @@ class Mixture(Stored):
         step, every = len(training.pairs) // _MOST_PAIRS + 1, cells_of(training.features, clues)
         copies = cells_of(training.featurize(_copies(training, training.weight * step)), clues)
         cells = np.ascontiguousarray(np.hstack([every[:, ::step], copies]))
+        clashing = _clashing(cells, clues)
         tied: Ints = np.empty(0, int)
         # Details may have nothing to do with the person, so they wait until the name has spoken.
         named = any(clue.role == "family" for clue in clues)
@@ -59,12 +66,14 @@ class Mixture(Stored):
             belief = self._beliefs(undetailed if round_ < _ROUNDS // 3 else cells)
             if round_ == _ROUNDS // 2:
                 tied = np.flatnonzero(_tied(training, self._probability(every))[::step])
-            belief[tied] = _as_matches(belief[tied])
-            levels = self._levels(cells, belief, levels, prior)
+            belief[tied] = _reweighed(belief[tied], _TIE)
+            belief[clashing] = _reweighed(belief[clashing], _allowance(belief, clashing))
+            levels = _bounded(self._levels(cells, belief, levels, prior), bounds)
             self.found = belief[:, :-1].sum(axis=0) * training.weight * step
             per_record = (self.found + _PRIOR_RECORDS * expected) / (len(records) + _PRIOR_RECORDS)
             self.rates = per_record / pairs_per_record
         self._tabulate(levels, chance)
+        self.matches = MATCHES[records.survey.entity if records.survey else "person"]
 
     def predict(self, features: Features) -> Floats:
         return self._probability(cells_of(features, self.clues))
@@ -79,7 +88,7 @@ class Mixture(Stored):
         # The pairs once without each clue, and last with all of them.
         blanked = np.where(np.eye(count, count + 1, dtype=bool)[..., None], MISSING, cells[:, None])
         belief = self._beliefs(blanked.reshape(count, -1).astype(np.int16))
-        same, other = (side.sum(axis=1).clip(1e-300) for side in np.hsplit(belief, [MATCHES]))
+        same, other = (side.sum(axis=1).clip(1e-300) for side in np.hsplit(belief, [self.matches]))
         odds = np.log(same / other).reshape(count + 1, -1)
         weights = np.zeros(features.values.shape)
         weights[:, [clue.column for clue in self.clues]] = (odds[-1] - odds[:-1]).T
@@ -90,6 +99,11 @@ class Mixture(Stored):
         return {"model": "mixture", "pairs by explanation": counts}
 
     def validate(self) -> None:
+        # A model saved with fewer explanations gives the later ones no odds.
+        if (lacking := _KINDS - len(self.rates)) > 0:
+            self.ratios = np.pad(self.ratios, [(0, 0), (0, 0), (0, lacking)], constant_values=1)
+            self.rates, self.found = (np.pad(a, (0, lacking)) for a in (self.rates, self.found))
+        require(self.matches in MATCHES.values(), "it has odd matches")
         shape = (len(self.clues), MISSING + 1, len(EXPLANATIONS))
         require_array(self.ratios, np.float64, shape, (0, np.inf))
         require_array(self.rates, np.float64, shape[2:], (0, np.inf))
@@ -125,7 +139,16 @@ class Mixture(Stored):
 
     def _probability(self, cells: Ints, offsets: Ints | None = None) -> Floats:
         belief = self._beliefs(cells, offsets)
-        return np.minimum(sum(belief.T[1:MATCHES], belief[:, 0]), 1)
+        return np.minimum(sum(belief.T[1 : self.matches], belief[:, 0]), 1)
+
+
+def _bounded(levels: Floats, bounds: Floats) -> Floats:
+    shared = levels[..., :-1].sum(axis=2)
+    wanted = shared.clip(bounds[..., 0], bounds[..., 1])
+    scaled = levels[..., :-1] * (wanted / shared.clip(1e-300))[..., None]
+    return np.append(
+        scaled, np.where(wanted == shared, levels[..., -1], 1 - wanted)[..., None], axis=2
+    )
 
 
 def _copies(training: Training, thinning: float) -> Pairs:
@@ -146,8 +169,26 @@ def _tied(training: Training, probability: Floats) -> Flags:
     return tied
 
 
-def _as_matches(belief: Floats) -> Floats:
-    belief[:, :MATCHES] *= _TIE
+def _clashing(cells: Ints, clues: list[Clue]) -> Ints:
+    """The pairs that differ in a name, a birth or sex, with no equal value to make up for it but
+    a detail, which strangers of one circle share."""
+    levels = cells // GRADES
+    fixed = levels[[clue.role in ("given", "family", "birth", "sex") for clue in clues]]
+    telling = levels[[clue.role in ("birth", "own") for clue in clues]]
+    return np.flatnonzero((fixed < _UNLIKE).any(axis=0) & (telling != LEVELS - 1).all(axis=0))
+
+
+def _allowance(belief: Floats, clashing: Ints) -> float:
+    """The factor that keeps the clashing matches a small minority.
+    Otherwise a table with no duplicates teaches that its most alike strangers are some."""
+    matches = belief[:, : MATCHES["person"]].sum(axis=1)
+    doubtful = float(matches[clashing].sum())
+    return min(_CLASHING * (matches.sum() - doubtful + 1) / (doubtful + 1e-9), 1) ** 2
+
+
+def _reweighed(belief: Floats, factor: float) -> Floats:
+    """With the odds of a match multiplied."""
+    belief[:, : MATCHES["person"]] *= factor
     shares: Floats = belief / belief.sum(axis=1, keepdims=True)
     return shares
 

@@ -13,10 +13,13 @@ from onefold.toolkit.checks import require
 from onefold_auto.matcher import SelfTaught
 from onefold_auto.supervised.featurizer import FINE
 from onefold_auto.supervised.lessons import Correction, correction
+from onefold_auto.supervised.refusals import Refusals, refusals
 
 
 class Supervised(Matcher):
     """With too few labels to show a gain, its answers are exactly the self-taught ones."""
+
+    refusals: Refusals | None = None
 
     def fit(self, training: Training) -> None:
         self.plain, plain = SelfTaught(self.seed), _plain(training.features)
@@ -37,30 +40,35 @@ class Supervised(Matcher):
         self.correction: Correction | None = None
         self.labelled = 0 if labels is None else int((labels >= 0).sum())
         if labels is not None and self.labelled:
-            odds = logit(self.plain.predict(plain))
-            self.correction = correction(training, labels, odds, self.seed)
+            probability, features = self.plain.predict(plain), training.features
+            if (labels == 1).any():
+                self.correction = correction(training, labels, logit(probability), self.seed)
+            elif len(columns := _graded_columns(features)):
+                weight = training.weight
+                self.refusals = refusals(features.values, columns, labels, probability, weight)
 
     def predict(self, features: Features) -> Floats:
         probability = self.plain.predict(_plain(features))
-        return self.correction.of(features.values, probability) if self.correction else probability
+        taught = self.correction or self.refusals
+        return taught.of(features.values, probability) if taught else probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
         """Pooling may have made the labels' correction already, so the bolder of the two counts."""
         plain = _plain(features)
         together = self.plain.predict_groups(plain, offsets)
-        if self.correction is None:
+        if (taught := self.correction or self.refusals) is None:
             return together
         alone = self.plain.predict(plain)
         before, after = (
             np.add.reduceat(probability, offsets[:-1]) / np.diff(offsets)
-            for probability in (alone, self.correction.of(features.values, alone))
+            for probability in (alone, taught.of(features.values, alone))
         )
         moved = np.clip(together + after - before, 0, 1)
         return np.clip(moved, np.minimum(together, after), np.maximum(together, after))
 
     def weigh(self, features: Features) -> Floats | None:
         """Only the self-taught model is a sum of its features."""
-        if self.correction is not None:
+        if self.correction or self.refusals:
             return None
         weights = np.zeros(features.values.shape)
         weights[:, _plain_columns(features)] = self.plain.weigh(_plain(features))
@@ -73,6 +81,8 @@ class Supervised(Matcher):
             if trust
             else "They stand as given, but show no better model than the self-taught one."
         )
+        if self.refusals:
+            effect = "They are all refusals, and matches like them were refused too."
         note = f"Labelled pairs: {self.labelled:,}. {effect}"
         return self.plain.report() | {"trust in labels": trust, "notes": [note]}
 
@@ -81,6 +91,11 @@ class Supervised(Matcher):
             self.correction, Correction | None
         )
         require(parts, "the matcher is incomplete")
+
+
+def _graded_columns(features: Features) -> Ints:
+    """Those in which a lower value is weaker evidence."""
+    return np.flatnonzero([c.measure not in (FINE, "rarity", "rarest") for c in features.columns])
 
 
 def _plain_columns(features: Features) -> Ints:

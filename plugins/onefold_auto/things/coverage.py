@@ -14,6 +14,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.kernel import kernel
 from onefold.toolkit.strings import Strings
+from onefold_auto.large import COUNTS_AS
 from onefold_auto.things.words import Bags
 from onefold_auto.types.texts import POINT
 
@@ -49,14 +50,21 @@ class Cover:
 
 
 class Coverage(Stored):
-    def __init__(self, bags: Bags, field_count: int) -> None:
+    def __init__(self, bags: Bags, field_count: int, weights: Floats | None = None) -> None:
         self.bags, self.field_count = bags, field_count
         self.text = Strings.of(bags.vocabulary)
         digits, codes = (bags.vocabulary.str.contains(p).to_numpy() for p in ("[0-9]", _CODE))
         self.kinds = np.select([codes, digits], [CODE, NUMBER], WORD).astype(np.int8)
-        self.holders = np.bincount(bags.words, minlength=len(codes)).clip(1).astype(np.int32)
+        by_word = None if weights is None else np.repeat(weights, np.diff(bags.offsets))
+        holders = np.bincount(bags.words, by_word, len(codes))
+        self.holders = np.ceil(holders).clip(1).astype(np.int32)
+        size = len(bags.offsets) if weights is None else weights.sum()
+        if weights is not None:
+            # A large entity's typos must not outweigh the words that it always has.
+            large = holders < np.bincount(bags.words, minlength=len(codes))
+            holders = np.where(large, np.maximum(holders, COUNTS_AS), holders)
         # A few imagined records keep every weight positive in a tiny table.
-        self.rarities = np.log1p((len(bags.offsets) + 20) / self.holders).astype(np.float32)
+        self.rarities = np.log1p((size + 20) / holders.clip(1)).astype(np.float32)
 
     def cover(self, source: Ints, target: Ints) -> Cover:
         # The kernel stamps a target once for a run of pairs.

@@ -8,9 +8,12 @@ from onefold.toolkit.arrays import Flags, Floats
 from onefold_auto.layout import Part
 from onefold_auto.things.coverage import Cover, Coverage
 from onefold_auto.things.words import bags_of, is_wordy
+from onefold_auto.types import AGREEMENT, VARIANT
 from onefold_auto.types.codes import Code
 from onefold_auto.types.texts import LongText, Text
+from onefold_auto.typos import one_typo, stems
 
+_SAME_WORDS = 0.985
 _CHUNK = 50_000
 _LONG_TEXT_SHARE = 0.3
 # Of the words in a field that the other record leaves empty, this share is not held against it.
@@ -20,10 +23,12 @@ _UNFILLED = np.float32(0.6)
 class TextFeatures(Stored):
     """A slot is a field's place among those that have words."""
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[Part], record_weights: Floats | None) -> None:
         self.places = [place for place, part in enumerate(parts) if is_wordy(part.field)]
         wordy = [parts[place] for place in self.places]
-        self.coverage = Coverage(bags_of([part.field for part in wordy]), len(wordy))
+        self.coverage = Coverage(
+            bags_of([part.field for part in wordy]), len(wordy), record_weights
+        )
         types = [part.field.type for part in wordy]
         self.texts = [slot for slot, kind in enumerate(types) if isinstance(kind, Text | Code)]
         self.shares = np.where([isinstance(kind, LongText) for kind in types], _LONG_TEXT_SHARE, 1)
@@ -32,6 +37,8 @@ class TextFeatures(Stored):
         weights = self.coverage.rarities[bags.words] ** 1.5 * self.shares[bags.fields]
         self.usual_weight = float(weights.sum()) / (len(bags.offsets) - 1)
         self.origin, title = wordy[self.title].origin, wordy[self.title].field
+        self.confirming = [i for i, part in enumerate(parts) if part.role in ("own", "home")]
+        self.title_field, self.stems = title, stems(title)
         self.numbered = np.append(title.values.str.contains(r" [0-9]{1,2}$"), False)[title.codes]
 
     def columns(self) -> list[Feature]:
@@ -42,6 +49,7 @@ class TextFeatures(Stored):
             Feature("model codes", None, "codes", "title"),
             Feature("rarest shared word", None, "rarest", "title"),
             Feature("all words", None, "whole", "title"),
+            Feature(f"{self.origin}: same but for a typo", self.origin, "spelling", "title"),
         ]
 
     def compare(self, pairs: Pairs, similarity: Floats, out: Floats) -> None:
@@ -85,6 +93,24 @@ class TextFeatures(Stored):
             for s in sides
         )
         out[5] = np.sqrt(np.multiply(*wholes)) * np.where(np.isnan(out[0]), fullness, 1)
+        lost = np.maximum(*(side.lost[title] for side in sides))
+        unheld = sum(side.number_weight[title] - side.numbers_held[title] for side in sides)
+        padded = (out[0] >= _SAME_WORDS) & (lost == 0) & (unheld == 0)
+        padded &= similarity[self.places[title]] >= VARIANT
+        out[6] = padded | self._respelled(pairs, similarity[self.places[title]])
+        # A typo in a short name hides much of it, yet is plain once an address or a code agrees.
+        forgiven = (out[6] > 0) & (similarity[self.confirming] >= AGREEMENT).any(axis=0)
+        for row in (similarity[self.places[title]], out[0], out[2]):
+            np.maximum(row, VARIANT, out=row, where=forgiven)
+
+    def _respelled(self, pairs: Pairs, similarity: Floats) -> Flags:
+        """Whether the titles have the same words, in any order, or are one typo apart."""
+        left, right = (self.title_field.codes[end] for end in (pairs.left, pairs.right))
+        same, near = similarity >= _SAME_WORDS, (similarity < _SAME_WORDS) & ((left | right) >= 0)
+        left, right = left[near], right[near]
+        stubs = self.stems[left] == right, self.stems[right] == left
+        same[near] = np.logical_or.reduce([one_typo(self.title_field, left, right), *stubs])
+        return same
 
     def _sequels(self, pairs: Pairs, sides: tuple[Cover, Cover]) -> Flags:
         """Whether a closing number is all that one title adds to the other."""

@@ -15,6 +15,7 @@ _PRIORS = {
     "no clash": (3, 0.8),
     "codes": (6, 0.6),
     "rarest": (2, 0),
+    "spelling": (0, 0),
     # or else by its field's role,
     "title": (6, 0.7),
     "own": (3, 0.5),

@@ -7,12 +7,15 @@ a table shows plainly: how alike its sure matches are, how many records have one
 
 import numpy as np
 
-from onefold.plugin.data import Features, Training
+from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.checks import require_array
 from onefold_auto.clues import Clue
 from onefold_auto.competition import contested
+from onefold_auto.large import record_weights
+from onefold_auto.layout import lay_out
+from onefold_auto.things.credibility import Credibility
 from onefold_auto.things.priors import LOG_ODDS_PER_POINT, USUAL_MATCH, prior_of
 from onefold_auto.things.threshold import threshold_for
 
@@ -20,6 +23,7 @@ _TEMPLATE = 0.8
 # An entity with many records is worded in many ways, which lowers the mean over its pairs.
 _SPREAD = 0.15
 _CLEAN_SHARE = 0.5
+_SELF_PAIRS = 200
 _ROUNDS, _REWEIGHINGS = 8, 5
 _PRIOR_PAIRS, _PRIOR_DETAILS = 20, 2
 # Self-training confirms its own errors, so each of its moves is bounded: the table's share in a
@@ -28,6 +32,8 @@ _LEARNED_SHARE, _DRIFT = 0.6, 0.1
 
 
 class Scorecard(Stored):
+    credibility: Credibility | None = None
+
     def __init__(self, training: Training, clues: list[Clue]) -> None:
         self.columns = np.array([clue.column for clue in clues], np.int64)
         measures = np.array([clue.measure if clue.role == "title" else "" for clue in clues], str)
@@ -45,9 +51,12 @@ class Scorecard(Stored):
         self.threshold = 0.0
         if len(training.pairs):
             self._learn(training, prior)
+            if training.records.split is None and "spelling" in measures:
+                self.credibility = Credibility(training, clues, self.predict(training.features))
 
     def predict(self, features: Features) -> Floats:
-        return self._probability(self._points(self._values(features)))
+        probability = self._probability(self._points(self._values(features)))
+        return probability * self.credibility.of(features) if self.credibility else probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
         """Average linkage: one close pair must not join two series of near misses."""
@@ -78,15 +87,25 @@ class Scorecard(Stored):
         perfect = (self.weights * (1 - self.neutral) * ~self.rarest)[:, None] * known
         self.threshold = float(np.median(perfect.sum(axis=0)) * 0.4)
         clashing = (self._conflict(values) >= 0.3) | (values[self.years] == 0).any(axis=0)
+        # A large entity's less alike pairs are many, and are no near misses.
+        weights, pairs = record_weights(lay_out(training.records)), training.pairs
+        small = (
+            True if weights is None else np.maximum(weights[pairs.left], weights[pairs.right]) == 1
+        )
         for round_ in range(_ROUNDS):
             belief = self._belief(training, points)
             if training.records.split is None:
                 belief *= _credible(belief, clashing)
             if round_ < _REWEIGHINGS:
                 near_miss = (1 - belief) * sigmoid((points - self.threshold + USUAL_MATCH) / 2)
-                self._reweigh(values, belief**2, near_miss, prior)
+                self._reweigh(values, belief**2, near_miss * small, prior)
                 points = self._points(values)
             self.threshold = threshold_for(training, points, belief)
+        if training.records.split is None:
+            # However few the matches are, a usual row's exact copy is one.
+            some = np.arange(min(len(training.records), _SELF_PAIRS))
+            copies = self._points(self._values(training.featurize(Pairs.of(some, some))))
+            self.threshold = min(self.threshold, float(np.quantile(copies, 0.1)) - 1)
 
     def _belief(self, training: Training, points: Floats) -> Floats:
         """The probabilities after any competition, sharpened so that doubt teaches little."""

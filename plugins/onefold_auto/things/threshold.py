@@ -29,7 +29,7 @@ def _prevalence(training: Training, belief: Floats) -> float:
     whole = round(len(records) / training.weight / 2) if training.weight > 1 else len(records)
     if records.split is None:
         share = (best[:whole].sum() + 1) / (whole + 3)
-        return float(np.clip(np.log(share / (1 - share)), -3, 0.5))
+        return float(np.clip(np.log(share / (1 - share)), -5, 0.5))
     sides = np.split(best, [records.split])
     fewer, more = sorted(min((s.sum() * training.weight + 1) / (len(s) + 3), 0.995) for s in sides)
     return float(max(np.log(more / (1 - more) / (1 - fewer)) / LOG_ODDS_PER_POINT, -1))

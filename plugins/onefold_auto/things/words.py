@@ -9,14 +9,16 @@ import polars as pl
 from onefold.plugin.fields import Field
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints, expand, offsets_of
+from onefold.toolkit.text import where
 from onefold_auto.types.codes import Code
 from onefold_auto.types.dates import Year
 from onefold_auto.types.names import GivenName, PersonName, Surname
 from onefold_auto.types.places import Address, Place
-from onefold_auto.types.texts import Category, Text
+from onefold_auto.types.texts import UNSPACED, Category, Text
 
 _WORDY = (Text, Code, Category, Place, Address, Year, PersonName, GivenName, Surname)
 _MOST_WORDS = 60
+_TWO_CHARACTERS = f"{UNSPACED} {UNSPACED}"
 
 
 def is_wordy(field: Field) -> bool:
@@ -33,9 +35,18 @@ class Bags(Stored):
     vocabulary: pl.Series
 
 
+def _with_bigrams(texts: pl.Series) -> pl.Series:
+    """Scripts without spaces come as single characters, whose order would be lost in a bag."""
+    doubled = texts.str.replace_all(UNSPACED, "$0$0").str.extract_all(_TWO_CHARACTERS)
+    bigrams = doubled.list.eval(pl.element().str.replace(" ", "", literal=True)).list.join(" ")
+    return texts + " " + bigrams
+
+
 def bags_of(fields: Sequence[Field]) -> Bags:
     """Each distinct value is split once. A word counts once in a field."""
-    split = pl.concat([field.values for field in fields]).str.split(" ").list.head(_MOST_WORDS)
+    texts = pl.concat([field.values for field in fields])
+    texts = where(texts, texts.str.contains(_TWO_CHARACTERS), _with_bigrams)
+    split = texts.str.split(" ").list.head(_MOST_WORDS)
     split = split.list.unique(maintain_order=True)
     flat = split.explode().drop_nulls()
     vocabulary = flat.unique().sort()

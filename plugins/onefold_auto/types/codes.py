@@ -4,13 +4,14 @@ import numpy as np
 import polars as pl
 
 from onefold.plugin.fields import Column, Field
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Floats, Hashes, Ints
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.text import blank, where, words
-from onefold_auto.types import CLOSE
+from onefold_auto.types import CLOSE, SAME
 from onefold_auto.types.spelling import Spelled, spelling
 
 _CODE_WORDS = ("id", "code", "ssn", "sku", "isbn", "ean", "upc", "doi", "account", "model")
-_STAMP_WORDS = ("created", "updated", "modified", "inserted", "imported", "loaded", "edited")
+_STAMP_WORDS = ("updated", "modified", "inserted", "imported", "loaded", "edited")
 _ROW_WORDS = ("row", "rownum", "index", "idx", "unnamed", "uuid", "guid", "rec", "record", "pk")
 
 
@@ -46,7 +47,16 @@ class Code(Spelled):
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
-        return similarity * (similarity >= np.float32(CLOSE))
+        similarity *= similarity >= np.float32(CLOSE)
+        # One may lack a prefix such as INV.
+        unlike = np.flatnonzero(field.numbers[left] == field.numbers[right])
+        bare = field.text.overlap(left[unlike], right[unlike]) == 1
+        similarity[unlike[bare]] = SAME
+        return similarity
+
+    def numbers(self, values: pl.Series) -> Hashes:
+        """A hash of each code without the letters before a long number."""
+        return text_hashes(values.str.replace(r"^[a-z]+(\d{5,})$", "$1"))
 
 
 class Bookkeeping(Spelled):

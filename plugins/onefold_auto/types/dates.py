@@ -14,11 +14,18 @@ _MONTHS = (
     *("jul|juil|lug", "aug|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|dic"),
 )
 _TIME = r"[t ,]+\d{1,2}:\d\d.*$"
-_SERIAL, _SERIAL_OF_1970 = "^[0-9]{5}$", 25_569
+_CLOCK = r"[t ,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:([ap])\.?m)?"
+_SERIAL, _SERIAL_OF_1970 = r"^[0-9]{3,5}(\.[0-9]+)?$", 25_569
+_YEAR = r"^(1[5-9]|20)\d\d(\.0)?$"
 _STAND_INS = ["19000101", "18991230", "18991231", "00010101", "99991231", "00000000", "99999999"]
-_BIRTH_WORDS = ("dob", "birth", "born", "birthday", "birthdate", "dateofbirth", "geburtsdatum")
+_BIRTH_WORDS = (
+    *("dob", "birth", "born", "birthday", "birthdate", "dateofbirth", "bday", "geburtsdatum"),
+    *("geburtstag", "geboortedatum", "naissance", "nacimiento", "nascimento", "nascita"),
+    *("urodzenia", "рождения", "出生日期", "生日", "生年月日", "생년월일"),
+)
 # A two-digit year up to this one is in the 2000s.
 _PIVOT = 30
+_YEARS_APART = np.array([1, 0.7, 0.6, 0.5, 0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.2, 0], np.float32)
 
 
 def _parsed(values: pl.Series) -> pl.Series:
@@ -30,12 +37,13 @@ def _parsed(values: pl.Series) -> pl.Series:
 
 def _from_serial(days: pl.Series) -> pl.Series:
     """A spreadsheet's count of days, written out."""
-    return (days.cast(pl.Int32) - _SERIAL_OF_1970).cast(pl.Date).dt.to_string("%Y-%m-%d")
+    whole = days.cast(pl.Float64).cast(pl.Int32)
+    return (whole - _SERIAL_OF_1970).cast(pl.Date).dt.to_string("%Y-%m-%d")
 
 
 def _parsed_slowly(values: pl.Series) -> pl.Series:
     text = pl.col("text")
-    values = where(values, values.str.contains(_SERIAL), _from_serial)
+    values = where(values, values.str.contains(_SERIAL) & ~values.str.contains(_YEAR), _from_serial)
     month_name = pl.coalesce(
         pl.when(text.str.contains(rf"(?:^|[^a-z])(?:{names})")).then(number)
         for number, names in enumerate(_MONTHS, 1)
@@ -77,14 +85,16 @@ def _parsed_slowly(values: pl.Series) -> pl.Series:
 
 
 def date_share(column: Column) -> float:
-    if column.named("date", *_BIRTH_WORDS) and column.share(_SERIAL) > 0.8:
-        return 1
+    if column.named("date", *_BIRTH_WORDS) and column.share(r"^\d{5}(\.\d+)?$") > 0.1:
+        # A spreadsheet may have turned some of the dates into numbers, or all of them.
+        return _parsed(column.sample).count() / len(column.sample)
     packed = r"^(19|20)\d\d[01]\d[0-3]\d$|^[0-3]\d[0-3]\d(19|20)\d\d$"
     shaped = rf"^[a-z ,.]*\d{{1,4}}\D{{1,12}}\d{{1,4}}|{packed}"
     if column.share(shaped) < 0.6 or column.share(r"^.{40}|^\d{3}\D|\d{5}\D") > 0.2:
         return 0
-    dates = _parsed(column.sample).str.contains(r"^[12]\d{3}(0[1-9]|1[012])[0-3]\d$")
-    return int(dates.sum()) / len(dates)
+    written = column.sample.filter(~column.sample.str.contains(_SERIAL))
+    dates = _parsed(written).str.contains(r"^[12]\d{3}(0[1-9]|1[012])[0-3]\d$")
+    return int(dates.sum()) / len(column.sample)
 
 
 class Date(Spelled):
@@ -123,13 +133,39 @@ class BirthDate(Date):
     personal = True
 
     def recognise(self, column: Column) -> float:
-        if date_share(column) <= 0.6:
-            return 0
-        if column.named(*_BIRTH_WORDS, "naissance", "nacimiento", "出生日期", "生日"):
-            return 0.95
-        years = _parsed(column.sample).str.head(4).cast(pl.Int32).drop_nulls().to_numpy()
-        # Ages spread over decades, where orders and visits do not.
-        return 0.86 if np.ptp(np.percentile(years, [10, 90])) >= 25 else 0
+        return 0.95 if column.named(*_BIRTH_WORDS) and date_share(column) > 0.6 else 0
+
+
+class DateTime(Date):
+    """A date with its time of day."""
+
+    chance = 1e-5
+
+    def recognise(self, column: Column) -> float:
+        timed = column.share(_TIME) - column.share(r"[t ](00?:00(:00)?|12:00(:00)? am)([^:]|$)")
+        return 0.87 if timed > 0.7 and date_share(column) > 0.6 else 0
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        hour, minute, second, half = values.str.extract_groups(_CLOCK).struct.unnest()
+        hour = hour.cast(pl.Int32, strict=False)
+        hour = (hour % 12 + 12 * (half == "p").cast(pl.Int32)).fill_null(hour).cast(pl.String)
+        second = second.fill_null("00").str.replace(r"\.0+$", "")
+        clock = (" " + hour.str.zfill(2) + minute + second).fill_null("")
+        return super().normalise(values) + clock
+
+    def numbers(self, values: pl.Series) -> Ints:
+        return super().numbers(values.str.head(8))
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        slip, same_day = field.text.edits(left, right) == 1, np.equal(*field.numbers[[left, right]])
+        return np.select([slip, same_day], [VARIANT, CLOSE], 0)
+
+
+class Created(DateTime):
+    """When the row was made. It tells events apart, and is no evidence for anything else."""
+
+    def recognise(self, column: Column) -> float:
+        return float(column.named("created") and column.share(r"\d") > 0.8)
 
 
 class Year(Spelled):
@@ -138,7 +174,7 @@ class Year(Spelled):
     chance = 0.05
 
     def recognise(self, column: Column) -> float:
-        years = column.share(r"^\D{0,3}(19|20)\d\d(\.0)?\D{0,3}$")
+        years = column.share(r"^\D{0,3}(18|19|20)\d\d(\.0)?\D{0,3}$")
         return 0.8 if years > 0.8 or (years > 0.3 and column.named("year")) else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:
@@ -163,3 +199,9 @@ class BirthYear(Year):
     def recognise(self, column: Column) -> float:
         named = column.named(*_BIRTH_WORDS, "yob", "birthyear")
         return 0.82 * (named and super().recognise(column) > 0)
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        """Ages are often given a few years off. The matches show how far."""
+        apart = np.abs(field.numbers[left] - field.numbers[right])
+        similarity: Floats = _YEARS_APART.take(apart, mode="clip")
+        return similarity

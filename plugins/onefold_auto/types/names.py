@@ -8,16 +8,19 @@ import polars as pl
 from onefold.plugin.fields import Column, Field
 from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
-from onefold.toolkit.text import where, words
+from onefold.toolkit.text import blank, where, words
 from onefold_auto.types import CLOSE
 from onefold_auto.types.spelling import Spelled, spelling
 
-_HONORIFIC = r"^(?:(?:mr|mrs|ms|miss|mx|dr|prof|sir|dame|rev|herr|frau|mme) )+"
+_HONORIFIC = r"^(?:(?:mr|mrs|ms|miss|mx|master|dr|prof|sir|dame|rev|capt|herr|frau|mme|mlle) )+"
 _SUFFIX = "jr|sr|junior|senior|ii|iii|iv"
 _NAME_WORDS = ("name", "names", "fullname", "nombre", "nom", "naam", "nome", "姓名", "名字")
 _PERSON_WORDS = ("full", "fullname", "person", "patient", "student", "employee", "姓名")
 # The commonest Chinese and Korean surnames: they start most names in those scripts.
 _EASTERN = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩冯邓曹김이박최정강조윤장임"
+_SEX_WORDS = ("sex", "gender", "geschlecht", "sexe", "sexo", "sesso", "geslacht", "性别")
+_MOST_SEXES = 12
+_FEMALE, _MALE = "^(f|w|muj|女)", "^(m|h|男)"
 _ONE_WORD = r"^[\p{L}\p{M}'.-]+$"
 
 
@@ -52,7 +55,8 @@ class GivenName(Spelled):
         )
         if told or (column.named("first", "given", "christian") and len(column.words) <= 3):
             return 0.9 if column.share(_ONE_WORD) > 0.5 else 0
-        return 0.7 if _given_share(column.sample) > 0.4 and column.distinct > 0.03 else 0
+        known = _given_share(column.sample) > 0.4 and not column.named("month")
+        return 0.7 if known and column.distinct > 0.03 else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:
         return words(values).str.replace(_HONORIFIC, "")
@@ -119,6 +123,27 @@ class NameSuffix(Spelled):
         return np.zeros(len(left), np.float32)
 
 
+class Sex(Spelled):
+    """A person's sex or gender."""
+
+    role = "sex"
+    chance = 0.5
+
+    def recognise(self, column: Column) -> float:
+        spelled = min(column.share("^(m|male)$"), column.share("^(f|female)$")) > 0.02
+        told = column.named(*_SEX_WORDS) and column.sample.n_unique() <= _MOST_SEXES
+        return 0.9 * (told or (spelled and column.share("^(m|f|male|female)$") > 0.9))
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        values = words(values)
+        female, male = (values.str.contains(pattern) for pattern in (_FEMALE, _MALE))
+        initials = pl.when(female).then(pl.lit("f")).when(male).then(pl.lit("m"))
+        return blank(pl.select(initials.otherwise(values)).to_series(), values.str.contains("^u"))
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        return np.zeros(len(left), np.float32)
+
+
 class PersonName(Spelled):
     """A whole name, in either order. It is compared as a given name, a surname and a suffix."""
 
@@ -126,6 +151,8 @@ class PersonName(Spelled):
     chance = 1e-5
 
     def recognise(self, column: Column) -> float:
+        if column.share(r"(^|, )(mr|mrs|ms|miss)\.? \p{L}") > 0.5:
+            return 0.85
         if column.share(r"\d") > 0.1 or column.share(r"^(\S+ ){4}|,.*,|;| and | & ") > 0.2:
             return 0
         if column.share(rf"^[{_EASTERN}]\p{{L}}{{1,2}}$") > 0.4 and column.distinct > 0.2:
@@ -134,7 +161,8 @@ class PersonName(Spelled):
             return 0
         parts = self.parts(self.normalise(column.sample))
         if max(_given_share(parts["given"]), _given_share(parts["family"])) > 0.3:
-            return 0.8
+            # Towns and districts are often named after people, and their header says so.
+            return 0.8 if column.named(*_NAME_WORDS) else 0.71
         return 0.75 if column.named(*_PERSON_WORDS) and column.named(*_NAME_WORDS) else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:

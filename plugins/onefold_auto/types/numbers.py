@@ -5,11 +5,13 @@ import polars as pl
 
 from onefold.plugin.fields import Column, Field, FieldType
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.text import blank
 from onefold_auto.types import PARTIAL
 from onefold_auto.types.spelling import Spelled
 
 _AMOUNT_WORDS = ("price", "amount", "cost", "total", "weight", "salary", "revenue", "preis", "价格")
+_LABELS = r"\b(pp?|pages?|vol|volume|no|nr|issue|track)\b"
 
 
 class Amount(FieldType):
@@ -55,13 +57,21 @@ class Number(Spelled):
 
     def normalise(self, values: pl.Series) -> pl.Series:
         plain = values.str.strip_suffix(".0").str.replace_all(r"(\d),(\d{3})\b", "$1$2")
-        return plain.str.extract_all("[1-9][0-9]*|0\\b").list.join(" ")
+        plain = plain.str.replace(r"^-([0-9])", "minus $1").str.replace_all(_LABELS, " ")
+        numbers = plain.str.extract_all("[1-9][0-9]*|0\\b").list.join(" ")
+        # The letters come last, so that 195A is close to 195 and yet not 195B.
+        letters = plain.str.replace_all(r"[^\p{L}]", "")
+        return blank((numbers + " " + letters).str.strip_chars(), numbers == "")
 
     def numbers(self, values: pl.Series) -> Ints:
-        return values.str.extract("^([0-9]{1,15})").cast(pl.Int64).to_numpy()
+        """The first number, and a hash of them all."""
+        first = values.str.extract("^([0-9]{1,15})").cast(pl.Int64).to_numpy()
+        digits = values.str.replace(r" \p{L}+$", "")
+        return np.stack([first, text_hashes(digits).view(np.int64)], axis=1)
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         first = field.numbers
         long = np.minimum(field.text.lengths(left), field.text.lengths(right)) > 2
         slip = long & (field.text.edits(left, right) == 1)
-        return np.select([first[left] == first[right], slip], [0.8, PARTIAL], 0)
+        starts_alike, same = first[left, 0] == first[right, 0], first[left, 1] == first[right, 1]
+        return np.select([same, starts_alike, slip], [0.99, 0.8, PARTIAL], 0)

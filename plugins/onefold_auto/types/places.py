@@ -19,10 +19,12 @@ _SHORT_FORMS = _STREETS | {
     **{"north": "n", "south": "s", "east": "e", "west": "w", "saint": "st"},
     **{"apartment": "", "apt": "", "suite": "", "ste": "", "unit": "", "flat": ""},
 }
-_STREET = (
-    rf"\b({'|'.join(sorted({*_STREETS, *_STREETS.values()}))}|way|rue|calle)\b|strasse|[路街].*号"
-)
+_STREET_WORDS = "|".join(sorted({*_STREETS, *_STREETS.values(), "way", "rue", "calle"}))
+_STREET = rf"\b({_STREET_WORDS})\b|strasse|str\. ?\d|[路街].*号"
 _ADDRESS_WORDS = ("address", "addr", "street", "adresse", "strasse", "direccion", "地址", "住址")
+_NUMBER_WORDS = ("number", "no", "num", "nr")
+_UNIT_WORDS = ("unit", "apt", "apartment", "suite", "flat", "housenumber", "hausnummer")
+_UNIT_HEADER = frozenset({*_UNIT_WORDS, *_NUMBER_WORDS, *_ADDRESS_WORDS})
 _PLACE_WORDS = (
     *("city", "town", "suburb", "state", "county", "country", "region", "province", "district"),
     *("place", "locality", "neighborhood", "neighbourhood", "ort", "stadt", "ville", "ciudad"),
@@ -51,6 +53,21 @@ class Address(Spelled):
         held = field.text.overlap(left, right)
         similarity = np.maximum(similarity, np.where(held >= 0.85, 0.8, PARTIAL * (held >= 0.6)))
         return np.where(field.text.numbers_clash(left, right), similarity * 0.65, similarity)
+
+
+class HouseNumber(Spelled):
+    """The number of a house, or of a unit in it."""
+
+    role = "home"
+    chance = 0.01
+
+    def recognise(self, column: Column) -> float:
+        numbered = column.named("house", "street", "building") and column.named(*_NUMBER_WORDS)
+        told = numbered or (column.named(*_UNIT_WORDS) and column.words <= _UNIT_HEADER)
+        return 0.86 * (told and column.share(r"^[a-z .#]{0,10}\d{1,5}\W?\w{0,3}$") > 0.6)
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return bare_code(spelled_out(words(values), _SHORT_FORMS))
 
 
 class Place(Spelled):

@@ -23,7 +23,7 @@ _COMPANY_FORMS = {
 # Stands for a decimal point. It is a digit itself, so it outlives the removal of punctuation.
 POINT = "\u0660"
 _NUMERALS = {"ii": "2", "iii": "3", "iv": "4"}
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
 def _joined_codes(values: pl.Series) -> pl.Series:
@@ -46,8 +46,8 @@ class Text(FieldType):
 
     def normalise(self, values: pl.Series) -> pl.Series:
         values = where(values, values.str.contains(r"\d"), _joined_codes)
-        unspaced = values.str.contains(_UNSPACED)
-        values = where(values, unspaced, lambda some: some.str.replace_all(_UNSPACED, " $0 "))
+        unspaced = values.str.contains(UNSPACED)
+        values = where(values, unspaced, lambda some: some.str.replace_all(UNSPACED, " $0 "))
         return words(values).str.replace_all(r"\b0+([0-9])", "$1")
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
@@ -62,7 +62,7 @@ class Title(Text):
 
     def recognise(self, column: Column) -> float:
         named = column.named(*_TITLE_WORDS)
-        varied = column.distinct > 0.1 or len(column.sample) < 100
+        varied = column.distinct > 0.03 or len(column.sample) < 100
         return 0.65 if named and varied and column.share(r"\p{L}") > 0.7 else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:

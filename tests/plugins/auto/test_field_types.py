@@ -86,6 +86,6 @@ def test_columns_are_recognised_from_their_values():
     )
     blind = frame.rename({name: f"v{i}" for i, name in enumerate(frame.columns) if name != "id"})
     assert list(onefold.dedupe(blind).summary["columns"].values()) == [
-        *("given-name", "surname", "birth-date", "address", "postcode", "phone", "email"),
+        *("given-name", "surname", "date", "address", "postcode", "phone", "email"),
         *("person-name", "company", "coordinate", "amount", "bookkeeping", "long-text", "id"),
     ]

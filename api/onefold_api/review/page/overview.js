@@ -4,7 +4,7 @@ import { histogram } from "./charts.js";
 import { card, element, eventually } from "./dom.js";
 import { number, percent } from "./format.js";
 
-const UNUSED = /^(id$|ignored|empty|not in)/;
+const UNUSED = /^(id$|ignored|empty|not in)|, unused:/;
 
 export function overviewView({ job: { summary }, path, reviewable, signal }) {
   const outline = get(`${path}/outline`, {}, signal);
@@ -15,7 +15,9 @@ export function overviewView({ job: { summary }, path, reviewable, signal }) {
   const scores = reviewable && get(`${path}/scores`, {}, signal).then(pairChart);
   return [
     element("dl.figures", Object.entries(summary.counts).map(figure)),
-    summary.notes?.map((note) => element("p.note", note)),
+    [summary.verdict, ...(summary.warnings ?? []), ...(summary.notes ?? [])]
+      .filter(Boolean)
+      .map((note) => element("p.note", note)),
     element(
       "div.grid",
       eventually(outline.then((found) => resultCharts(found, results))),

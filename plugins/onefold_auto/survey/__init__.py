@@ -1,0 +1,1 @@
+"""Decides what a row stands for, and which fields say which one it is."""

@@ -1,0 +1,103 @@
+"""The fields that say nothing about which entity a row is, each with the reason."""
+
+from onefold.plugin.data import Records
+from onefold.plugin.fields import Field, Role
+from onefold.toolkit.arrays import Flags
+from onefold_auto.survey.entity import is_article_number
+from onefold_auto.survey.namesakes import Namesakes, echoes
+from onefold_auto.survey.subject import PEOPLE, name_codes
+from onefold_auto.types.codes import Code
+from onefold_auto.types.contacts import Email, Phone
+from onefold_auto.types.dates import Date, Year
+from onefold_auto.types.numbers import Amount
+from onefold_auto.types.texts import LongText, Text
+
+# More fields than this would only cost time.
+MOST_FIELDS = 40
+_PERSONAL: tuple[Role, ...] = ("given", "family", "birth", "sex")
+_LOCAL: tuple[Role, ...] = ("home", "area")
+# In a link, the sides must share this many times more names than repeat by chance within one.
+_BEYOND_CHANCE = 3
+# The share of names with a sure pair that it takes to rule out more than codes, dates and amounts.
+_WIDESPREAD = 0.1
+
+
+def foreign_to(entity: str, subject: Field, records: Records) -> dict[str, str]:
+    """Those that describe something other than the kind of entity that the user asked for."""
+    of_people = not isinstance(subject.type, Text) or any(
+        field.type.role == "family" for field in records.fields
+    )
+
+    def foreign(field: Field) -> bool:
+        if entity in PEOPLE and subject.type.role not in _LOCAL:
+            return False
+        personal = field.type.role in _PERSONAL or isinstance(field.type, Email | Phone)
+        if personal and of_people:
+            return True
+        if entity == "work" and (isinstance(field.type, Amount) or is_article_number(field)):
+            return True
+        return field.type.role in _LOCAL and entity not in ("place", "household")
+
+    fields = (field for field in records.fields if field is not subject)
+    return {field.name: f"not about the {entity}" for field in fields if foreign(field)}
+
+
+def repeated(namesakes: Namesakes, records: Records) -> dict[str, str]:
+    """Twelve columns that all name a customer's branch are one piece of evidence."""
+    fields = [f for f in _besides(namesakes, records) if _may_be_about_the_row(f)]
+    found = echoes(fields, name_codes(namesakes.names)) if len(fields) > 1 else {}
+    return {name: f"repeats {other}" for name, other in found.items()}
+
+
+def about_the_row(
+    namesakes: Namesakes, sure: Flags, records: Records, editions: bool
+) -> dict[str, str]:
+    """Those in which the `sure` namesakes agree only by chance. A year stays if it may tell
+    `editions` apart."""
+    linking = records.split is not None
+    trusted = sure.any() and (not sure.all() or namesakes.excess >= _BEYOND_CHANCE)
+    # A few namesakes may be near misses, and then the fields that differ are what parts them.
+    widespread = namesakes.prevalence * sure.sum() >= _WIDESPREAD * len(sure)
+
+    def droppable(field: Field) -> bool:
+        if isinstance(field.type, LongText):
+            return False  # its words count wherever they stand, however unlike the whole is
+        if linking and trusted:
+            return True
+        if not (widespread or isinstance(field.type, Code | Date | Amount)):
+            return False
+        return _may_be_about_the_row(field) and not (editions and isinstance(field.type, Year))
+
+    reason = "differs even between sure matches"
+    fields = filter(droppable, _besides(namesakes, records))
+    return {field.name: reason for field in fields if namesakes.by_chance(field, sure)}
+
+
+def serial(namesakes: Namesakes, records: Records) -> dict[str, str]:
+    """A code that every row has and none shares, as an order number is, can only disagree."""
+    codes = (f for f in _besides(namesakes, records) if isinstance(f.type, Code))
+    return {f.name: "no two rows share it" for f in codes if len(f.values) > 0.999 * len(records)}
+
+
+def surplus(namesakes: Namesakes | None, sure: Flags | None, records: Records) -> dict[str, str]:
+    """The weakest of too many: first those that the name does not bring with it, then details."""
+    if len(records.fields) <= MOST_FIELDS:
+        return {}
+
+    def worth(field: Field) -> tuple[bool, float, bool, int, str]:
+        lift = namesakes.lift(field, sure) if namesakes and sure is not None else 0
+        telling = not _may_be_about_the_row(field) or (
+            namesakes is not None and any(field is name for name in namesakes.names)
+        )
+        return telling, round(lift, 1), isinstance(field.type, Text), len(field.values), field.name
+
+    weakest = sorted(records.fields, key=worth)[:-MOST_FIELDS]
+    return {field.name: f"not among the {MOST_FIELDS} most telling" for field in weakest}
+
+
+def _besides(namesakes: Namesakes, records: Records) -> list[Field]:
+    return [f for f in records.fields if not any(f is name for name in namesakes.names)]
+
+
+def _may_be_about_the_row(field: Field) -> bool:
+    return field.type.role == "detail" or isinstance(field.type, Code)
