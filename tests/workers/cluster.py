@@ -17,10 +17,11 @@ from redis import RedisError
 from onefold_api.processes import free_port, private_redis
 from onefold_workers import Client
 from onefold_workers.queue import fleet, keys
-from onefold_workers.settings import WorkerSettings
+from onefold_workers.settings import DAY, WorkerSettings
 from onefold_workers.worker.catalogue import installed
 from onefold_workers.worker.context import WorkerContext
 from onefold_workers.worker.executor import JobExecutor
+from onefold_workers.worker.retention import sweep
 
 ONEFOLD = str(Path(sys.executable).with_name("onefold"))
 _profile = cache(installed)
@@ -60,6 +61,25 @@ def write_people(path, rows, seed=0):
 
 def probe_job(source, **blocker):
     return {"job": "dedupe", "method": "probe", "inputs": [source], "options": {"blocker": blocker}}
+
+
+def pass_days(cluster, days):
+    """Move every date back, and sweep."""
+    redis = cluster.client.redis
+    for index in (keys.ENDED, keys.EXPIRY):
+        for member in redis.zrange(index, 0, -1):
+            redis.zincrby(index, -days * DAY, member)
+    for job, ended in redis.zrange(keys.ENDED, 0, -1, withscores=True):
+        redis.hset(keys.job(job), "finished", ended)
+    # The first frees folders for the second.
+    sweep(cluster.context())
+    sweep(cluster.context())
+
+
+def dedupe(cluster, table, **settings):
+    """Run one in this process."""
+    spec = {"job": "dedupe", "inputs": [cluster.client.upload(table)], **settings}
+    return cluster.run_here(spec).check()
 
 
 class Worker:

@@ -6,28 +6,9 @@ import pytest
 
 from onefold_workers.errors import NotFoundError, UnavailableError
 from onefold_workers.queue import keys
-from onefold_workers.settings import DAY
 from onefold_workers.worker.retention import sweep
 from tests.servers import s3_user
-from tests.workers.cluster import Cluster, write_people
-
-
-def pass_days(cluster, days):
-    """Move every date back, and sweep."""
-    redis = cluster.client.redis
-    for index in (keys.ENDED, keys.EXPIRY):
-        for member in redis.zrange(index, 0, -1):
-            redis.zincrby(index, -days * DAY, member)
-    for job, ended in redis.zrange(keys.ENDED, 0, -1, withscores=True):
-        redis.hset(keys.job(job), "finished", ended)
-    # The first frees folders for the second.
-    sweep(cluster.context())
-    sweep(cluster.context())
-
-
-def dedupe(cluster, table, **settings):
-    spec = {"job": "dedupe", "inputs": [cluster.client.upload(table)], **settings}
-    return cluster.run_here(spec).check()
+from tests.workers.cluster import Cluster, dedupe, pass_days, write_people
 
 
 def listed(cluster):

@@ -21,8 +21,7 @@ from onefold_workers.queue.migration import migrate
 from onefold_workers.worker.executor import JobExecutor
 from tests.api.test_app import browser
 from tests.servers import PASSWORD
-from tests.workers.cluster import Cluster, write_people
-from tests.workers.test_retention import dedupe, pass_days
+from tests.workers.cluster import Cluster, dedupe, pass_days, write_people
 
 RELEASED = Path(__file__).parents[1] / "released"
 
