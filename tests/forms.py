@@ -58,6 +58,12 @@ def as_html(labels):
     return f"<!doctype html>\n<html><body><form>\n{rows}</form></body></html>\n"
 
 
+def as_search_box(words):
+    """A page whose form says nothing."""
+    box = '<form action="/search"><input name="q" placeholder="Search"></form>'
+    return f"<!doctype html>\n<html><body>{box}<p>{escape(', '.join(words * 2))}</body></html>\n"
+
+
 def as_xml(labels):
     rows = "".join(f'<attrgroup><attr name="{escape(label)}"/></attrgroup>\n' for label in labels)
     return f"<source><form>\n{rows}</form></source>\n"

@@ -21,6 +21,8 @@ SAMPLE = 5000
 SETTLING, AVERAGED = 4, 8
 # Keeps labels and short lists. The words of a long list come together, and would be one topic.
 PROMINENT = 0.7
+# Keeps the words of a page that are in its headings or are repeated.
+SALIENT = 1.2
 _MOST = 1 << 24
 
 
@@ -40,8 +42,12 @@ class TopicCounts(Learner):
         gamma: float = Field(1, ge=0.1, le=1e3, description="How readily a new topic opens.")
         eta: float = Field(0.15, ge=1e-4, le=1e3, description="A topic's pseudo-count per term.")
 
+    # The topics of a model saved without this were learned from forms alone.
+    reads_pages = False
+
     def __init__(self, seed: int = 0, **options: Any) -> None:
         super().__init__(seed, **options)
+        self.reads_pages = True
         self.terms = pl.Series("term", [], pl.String)
         nothing = Topics(np.zeros((0, 0), np.int32), np.zeros(0, np.int64))
         self.chains = [nothing] * self.options.chains
@@ -89,8 +95,13 @@ class TopicCounts(Learner):
     def _counts(self, records: Records) -> tuple[csr_array, pl.Series]:
         """Each form's words, over the known terms and then the others."""
         assert isinstance(records, Documents)
-        labels = self.options.text == "labels"
-        counts = records.mentions("labels") if labels else records.prominence() >= PROMINENT
+        if self.options.text == "labels":
+            counts = records.mentions("labels")
+        else:
+            counts = records.prominence() >= PROMINENT
+            if self.reads_pages:
+                salience = records.salience()
+                counts = counts.multiply(salience >= PROMINENT) + (salience >= SALIENT)
         return renamed(counts.astype(np.int32), records.terms, self.terms)
 
     def _chain(self, counts: csr_array, known: Topics, index: int) -> TopicChain:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, diags_array
 
 from onefold.plugin.data import Clusters, Features
 from onefold.plugin.stages import StageOptions
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Floats, Ints, expand
 from onefold.toolkit.checks import require_array
 from onefold.toolkit.documents import aligned, require_names
 from onefold.toolkit.placing import Placer
@@ -55,7 +55,20 @@ class Mixture(Placer):
         labels, confidence = np.full(len(features), -1), np.zeros(len(features))
         labels[filled[:SAMPLE]], confidence[filled[:SAMPLE]] = self._sampled(rows[:SAMPLE])
         labels[filled[SAMPLE:]], confidence[filled[SAMPLE:]] = self._climbed(rows[SAMPLE:])
+        confidence[filled] *= self._typicality(rows, labels[filled])
         return Clusters(labels, confidence)
+
+    def _typicality(self, rows: csr_array, labels: Ints) -> Floats:
+        """One less half the distance from each unit row to its cluster's unit mean.
+
+        The sampler's own chance assumes that the topics are right, and is nearly always 1. Where
+        the topic chains disagree about a form, or its cluster mixes subjects, this is lower.
+        """
+        row = expand(np.diff(rows.indptr))[0]
+        dots = np.bincount(row, rows.data * self.counts[labels[row], rows.indices], len(labels))
+        lengths = np.sqrt(rows.power(2).sum(1)) * np.linalg.norm(self.counts, axis=1)[labels]
+        typicality: Floats = 1 - np.sqrt((1 - dots / lengths).clip(0) / 2)
+        return typicality
 
     def _sampled(self, rows: csr_array) -> tuple[Ints, Floats]:
         chain, random = self._chain(rows), np.random.default_rng(self.seed)

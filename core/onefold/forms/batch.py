@@ -14,10 +14,11 @@ from onefold.forms.terms import terms_of
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Hashes, Ints, expand, mix
 from onefold.toolkit.dictionary import dictionary
-from onefold.toolkit.documents import PARTS, Documents, SparseRows
+from onefold.toolkit.documents import PAGE_PARTS, PARTS, Documents, SparseRows
 
 # The words of a list this short count in full. Fifty states say no more than one label does.
 _SHORT_LIST = 4
+_PARTS = (*PARTS, *PAGE_PARTS)
 _LISTS = ("options", "context")
 # Weights are multiples of this, so that their sums do not depend on their order.
 _STEP = 2.0**-14
@@ -39,7 +40,7 @@ class Batch(Stored):
         cells = (words["phrase"].to_numpy(), term)
         counts = csr_array((np.ones(len(words), np.float32), cells), (len(distinct), len(terms)))
         listed, parts = _discounted(counts), {}
-        for number, part in enumerate(PARTS):
+        for number, part in enumerate(_PARTS):
             chosen = said["part"].to_numpy() == number
             cells = (said["source"].to_numpy()[chosen], phrase[chosen])
             holds = csr_array((np.ones(chosen.sum()), cells), (len(sources), len(distinct)))
@@ -55,7 +56,7 @@ class Batch(Stored):
         places = np.split(codes, np.cumsum([len(each.terms) for each in documents])[:-1])
         parts = {
             part: _stacked([each.parts[part] for each in documents], places, len(terms))
-            for part in PARTS
+            for part in _PARTS
         }
         spellings = _summed(pl.concat([batch.spellings for batch in batches]))
         return cls(Documents(sum(map(len, documents)), terms=terms, parts=parts), spellings)
@@ -67,7 +68,7 @@ class Batch(Stored):
         _, first, inverse = np.unique(_hashes(documents)[filled], True, True)
         record = np.full(len(documents), -1)
         record[filled] = inverse
-        parts = {part: SparseRows.of(documents.mentions(part)[filled[first]]) for part in PARTS}
+        parts = {part: SparseRows.of(documents.mentions(part)[filled[first]]) for part in _PARTS}
         return Documents(len(first), terms=documents.terms, parts=parts), record
 
     def lengths(self) -> Ints:
@@ -82,10 +83,12 @@ class Batch(Stored):
 
 
 def _phrases(sources: Sequence[Source]) -> pl.DataFrame:
-    lists = [getattr(source, part) for source in sources for part in PARTS]
+    lists = [getattr(source, part) for source in sources for part in _PARTS]
     owner = expand(np.array([len(texts) for texts in lists], np.int64))[0]
     texts = pl.Series([text for texts in lists for text in texts], dtype=pl.String)
-    said = pl.DataFrame({"source": owner // len(PARTS), "part": owner % len(PARTS), "text": texts})
+    said = pl.DataFrame(
+        {"source": owner // len(_PARTS), "part": owner % len(_PARTS), "text": texts}
+    )
     length = pl.col("text").str.len_chars().cast(pl.Int64)
     room = limits.TEXT_READ - (length.cum_sum() - length).over("source", "part")
     return said.with_columns(pl.col("text").str.head(room.clip(0)))

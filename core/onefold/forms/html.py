@@ -8,8 +8,9 @@ from lxml import etree
 
 from onefold.errors import InputError
 from onefold.forms import limits
+from onefold.forms.controls import Controls, absolute
 from onefold.forms.purpose import Form, search_forms
-from onefold.forms.source import Source
+from onefold.forms.source import Interface, Source
 
 # A browser keeps a form open until its end tag, across table cells, and reads on past </html>.
 # The parser does neither, so the one end tag becomes an element and the others are dropped.
@@ -21,18 +22,24 @@ _UNSEEN = frozenset({"script", "style", "svg"})
 _INLINE = frozenset({"abbr", "b", "big", "em", "font", "i", "nobr", "small", "span", "strong", "u"})
 _BUTTONS = frozenset({"submit", "button", "image"})
 _DESCRIPTIONS = frozenset({"description", "keywords"})
+_ADDRESSES = frozenset({"canonical", "og:url"})
+_NOTED = frozenset(
+    {"input", "select", "textarea", "option", "label", "form", _END_MARK, "meta", "link", "base"}
+)
 # Longer text beside a control is prose.
 _LABEL_CHARACTERS = 80
 
 Attributes = Mapping[str, str]
 
 
-def read_html(data: bytes) -> list[Source]:
+def read_html(data: bytes, url: str | None = None, encoding: str | None = None) -> list[Source]:
+    """`url` and `encoding` are what the crawler recorded, if anything."""
     if data.count(b"<") > limits.HTML_TAGS:
         raise InputError(f"more tags than the limit of {limits.HTML_TAGS:,} for one page")
     # Pages come in more encodings than tables do, and many declare theirs.
-    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
-    text = data.decode(found["encoding"] or "utf-8", errors="replace")
+    if encoding is None:
+        encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    text = data.decode(encoding or "utf-8", errors="replace")
     page = _Page()
     parser = etree.HTMLParser(target=page, huge_tree=True, encoding="utf-8")
     marked = _FORM_END.sub(f"</form><{_END_MARK}></{_END_MARK}>", _PAGE_END.sub("", text))
@@ -40,8 +47,15 @@ def read_html(data: bytes) -> list[Source]:
     # Stray tick boxes are menus and consent banners.
     scripted = page.outside.kinds.keys() - {"checkbox", "radio"}
     source = search_forms([*page.forms, page.outside] if scripted else page.forms)
+    source.url = url or absolute(page.address, None)
     if not source.unread:
         source.context += page.about
+        source.headings, source.page = page.about, [" ".join(page.prose)[: limits.PAGE_READ]]
+        base = absolute(page.base, source.url) or source.url
+        for interface in source.interfaces:
+            if interface.action is not None:
+                target = absolute(interface.action, base) if interface.action else source.url
+                interface.action = target or interface.action
     return [source]
 
 
@@ -54,7 +68,11 @@ class _Page:
 
     def __init__(self) -> None:
         self.forms: list[Form] = []
-        self.form = self.outside = Form()
+        self.form = self.outside = Form(interfaces=[Interface()])
+        self.controls = Controls()
+        self.address = self.base = ""
+        self.prose: list[str] = []
+        self.room = limits.PAGE_READ
         self.about: list[str] = []
         self.open: list[str] = []
         self.pieces: list[str] = []
@@ -74,12 +92,19 @@ class _Page:
             self._place_text(self.open[-2] if len(self.open) > 1 else "")
         if tag in self.within:
             self.within[tag] += 1
+        if tag not in _NOTED:
+            return
+        self.controls.start(tag, attributes, self.form.interfaces[0], self._caption())
         if tag in ("input", "select", "textarea"):
             self._control(tag, attributes)
         elif tag in ("form", _END_MARK):
             self._switch_form(attributes if tag == "form" else None)
         elif tag == "meta" and attributes.get("name", "").lower() in _DESCRIPTIONS:
             self.about.append(attributes.get("content", ""))
+        elif attributes.get("rel", attributes.get("property", "")).lower() in _ADDRESSES:
+            self.address = self.address or "".join(_values(attributes, "href", "content")[:1])
+        elif tag == "base":
+            self.base = self.base or attributes.get("href", "")
 
     def end(self, tag: str) -> None:
         del self.open[-1:]
@@ -89,18 +114,27 @@ class _Page:
             self._place_text(tag)
         if tag in self.within:
             self.within[tag] -= 1
+            self.controls.end(tag)
         if tag in ("select", "datalist"):
             self.form.options.append("\n".join(self.choices))
             self.choices = []
 
     def close(self) -> None:
         self._set_loose("")
+        self.controls.close()
+
+    def _caption(self) -> str:
+        return self.loose if len(self.loose) <= _LABEL_CHARACTERS else ""
 
     def _place_text(self, parent: str) -> None:
         text, within = " ".join(self.pieces).strip(), self.within
         self.pieces.clear()
         if not text or within["script"] or within["style"] or within["svg"]:
             return
+        self.controls.text(text, self.ticked and len(text) <= _LABEL_CHARACTERS)
+        if self.room > 0 and self.form is self.outside and parent not in ("option", "title"):
+            self.prose.append(" ".join(text.split()))
+            self.room -= len(self.prose[-1]) + 1
         if within["select"] or parent == "option":
             self.choices.append(text)
         elif parent == "title":
@@ -128,7 +162,9 @@ class _Page:
             self.form = self.outside
             return
         hints = _values(attributes, "action", "name", "id", "class", "role", "aria-label")
-        self.form = Form(hints=hints, posts=attributes.get("method", "").lower() == "post")
+        posts = attributes.get("method", "").lower() == "post"
+        interface = Interface(attributes.get("action", "").strip(), "POST" if posts else "GET")
+        self.form = Form(hints=hints, posts=posts, interfaces=[interface])
         self.forms.append(self.form)
 
     def _control(self, tag: str, attributes: Attributes) -> None:
@@ -141,7 +177,7 @@ class _Page:
             self.form.controls += _values(attributes, "name") or _values(attributes, "id")
             self.form.labels += _values(attributes, "placeholder", "aria-label", "title")
             self.ticked = kind in ("radio", "checkbox")
-            if 0 < len(self.loose) <= _LABEL_CHARACTERS:
+            if self._caption():
                 self.form.labels.append(self.loose)
                 self.loose = ""
 

@@ -11,6 +11,8 @@ HTML_NESTING = 1000
 NESTING = 256
 # Text past this many characters in one part of a source adds no evidence, only time.
 TEXT_READ = 200_000
+# The start of a page tells its subject as well as the whole does.
+PAGE_READ = 4000
 
 
 def check_size(size: int) -> None:

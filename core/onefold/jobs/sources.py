@@ -205,7 +205,7 @@ def _table(index: Index, clusters: Clusters, known: Catalogue) -> tuple[pl.DataF
     held = max(len(known.numbers), int(clusters.labels.max()) + 1)
     alone = clusters.labels < 0
     of_record = np.where(alone, held + np.cumsum(alone) - 1, clusters.labels)
-    terms = top_terms(of_record, index.documents.prominence(), index.words)
+    terms = top_terms(of_record, index.documents.salience(), index.words)
     labels = of_record[record]
     bare = np.flatnonzero(record < 0)
     labels[bare[index.rows["id"][bare].arg_sort()]] = held + alone.sum() + np.arange(len(bare))

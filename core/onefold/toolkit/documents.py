@@ -5,15 +5,22 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from onefold.plugin.data import Feature, Features, Records
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.boilerplate import is_boilerplate
 from onefold.toolkit.checks import require, require_array
 
 # What a mention counts for in each part of a form.
 PARTS = {"labels": 1.0, "options": 1.0, "controls": 0.25, "context": 0.25}
+# And in each part of the page around it. "headings" are its title, description and keywords.
+PAGE_PARTS = {"headings": 2.0, "page": 1.0, "address": 1.0}
+# What a word such as "email" or "search" counts for.
+BOILERPLATE = 0.35
+# A form with this many telling words halves the weight of the page around it.
+RICH_FORM = 20
 DENSE_COLUMNS = 256
 
 
@@ -47,8 +54,8 @@ class SparseRows(Stored):
 class Documents(Records):
     """`parts[part]` holds each record's mentions of each of the sorted `terms`.
 
-    In "labels" and "controls" a mention counts 1. In "options" and "context" it counts less the
-    longer its list or passage is.
+    A mention counts 1, but in "options" and "context" it counts less the longer its list or
+    passage is.
     """
 
     terms: pl.Series
@@ -64,6 +71,21 @@ class Documents(Records):
             total += weight * self.mentions(part)
         total.data = np.where(total.data < 1, np.sqrt(total.data), 1 + np.log(total.data) / 2)
         return total
+
+    def salience(self) -> csr_array:
+        """How much each term tells of each record's subject: its prominence in the form, plus
+        its weight on the page, which counts for more the less the form says."""
+        telling = diags_array(np.where(is_boilerplate(self.terms), BOILERPLATE, 1).astype("f4"))
+        form, page = (
+            self.prominence() @ telling,
+            csr_array((self.size, len(self.terms)), dtype="f4"),
+        )
+        for part in sorted(PAGE_PARTS.keys() & self.parts.keys()):
+            mentions = self.mentions(part).copy()
+            mentions.data = PAGE_PARTS[part] * (1 + np.log(mentions.data))
+            page += mentions
+        share = 1 / (1 + form.power(2).sum(1) / RICH_FORM)
+        return csr_array(form + diags_array(share) @ page @ telling)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, diags_array
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.documents import totals_by
 
+# Cohesion beyond this comes of a shared template or of chance.
 TIGHT = 0.55
 _BLOCK = 4096
 _TINY = 1e-6
@@ -56,15 +57,17 @@ class Overlaps:
         mean: Floats = (np.diag(self.sums) - self.sizes) / pairs
         return np.where(self.sizes > 1, np.maximum(mean, _TINY), 1)
 
-    def likeness(self) -> Floats:
-        """The mean cosine between two groups, over that within them: near 1 for two samples of
-        one population, whatever their sizes.
+    def usual_cohesion(self) -> float:
+        """The geometric mean over the records that have company, up to `TIGHT`."""
+        if not (weights := self.sizes * (self.sizes > 1)).any():
+            return TIGHT
+        return min(float(np.exp(np.average(np.log(self.cohesion()), weights=weights))), TIGHT)
 
-        Cohesion counts only up to `TIGHT`: beyond it, it comes of a shared template or of chance.
-        """
-        scale = np.maximum(self.sizes, 1) * np.sqrt(np.minimum(self.cohesion(), TIGHT))
-        likeness: Floats = self.sums / np.outer(scale, scale)
-        return likeness
+    def means(self) -> Floats:
+        """The mean cosine between each two groups."""
+        sizes = np.maximum(self.sizes, 1)
+        means: Floats = self.sums / np.outer(sizes, sizes)
+        return means
 
     def merge(self, kept: int, gone: int) -> None:
         for table in (self.sums, self.sums.T, self.sizes):

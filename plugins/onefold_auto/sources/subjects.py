@@ -25,19 +25,23 @@ MISFIT = 0.2
 # How many members of each cluster a model keeps.
 EXEMPLARS = 200
 # The gap in cosine at which one cluster is e times as likely as another.
-SOFTNESS = 0.03
+SOFTNESS = 0.04
 # A small group beside a large one is more often its fringe than a subject of its own.
 # Sizes are counted as if there were this many records at most.
-FRINGE, FRINGE_SCALE = 4, 400
+FRINGE, FRINGE_SCALE = 2, 400
 # Under TF-IDF, two groups of one subject are about this much less alike.
-WEIGHTED_LIKENESS = 0.53
+WEIGHTED_LIKENESS = 0.45
+# A group under this share of the usual cohesion is leftovers of several subjects, and is split.
+LOOSE = 0.6
+# A term that only one record has can match nothing, and counts for this much.
+UNSHARED = 0.5
 
 
 class Subjects(Placer):
     """Communities of similar forms, merged until no two share a subject."""
 
     class Options(StageOptions):
-        likeness: float = Field(0.75, gt=0, description="Groups this alike are one subject.")
+        likeness: float = Field(0.73, gt=0, description="Groups this alike are one subject.")
         least: float = Field(0.08, gt=0, le=1, description="Below this cosine a form stays alone.")
 
     def __init__(self, seed: int = 0, **options: Any) -> None:
@@ -57,7 +61,9 @@ class Subjects(Placer):
         rows = vstack([self.exemplars.matrix(len(terms)), rows], "csr", np.float64)
         labels = np.append(self.labels, np.full(len(features), -1))
         new = labels < 0
-        plain, weighted = unit(rows), _tf_idf(rows)
+        holders = np.bincount(rows.indices, minlength=rows.shape[1])
+        plain = unit(rows @ diags_array(np.where(holders > 1, 1, UNSHARED)))
+        weighted = _tf_idf(plain)
         labels = self._search(plain, weighted, labels)
         labels = self._settled(plain, weighted, labels, new)
         labels = _renumbered(labels, int(self.labels.max(initial=-1)) + 1)
@@ -77,12 +83,22 @@ class Subjects(Placer):
             known, waiting[sample] = int(labels.max()) + 1, False
             labels[sample] = known + communities(weighted[sample], self.seed)
             active = np.flatnonzero(labels >= 0)
-            moving = np.isin(active, sample)
-            labels[active] = self._settled(plain[active], weighted[active], labels[active], moving)
+            views, moving = (plain[active], weighted[active]), np.isin(active, sample)
+            groups = _renumbered(self._settled(*views, labels[active], moving), known)
+            labels[active] = self._settled(*views, self._split(*views, groups, known), moving)
             labels = _renumbered(labels, known)
             candidates = np.flatnonzero(waiting & _misfits(weighted, labels))
             if not len(candidates):
                 break
+        return labels
+
+    def _split(self, plain: csr_array, weighted: csr_array, labels: Ints, known: int) -> Ints:
+        """Propose groups again within each loose new one, by what is rare there."""
+        overlaps, labels = Overlaps.of(weighted, labels), labels.copy()
+        loose = overlaps.cohesion() < LOOSE * overlaps.usual_cohesion()
+        for label in known + np.flatnonzero(loose[known:]):
+            members = np.flatnonzero(labels == label)
+            labels[members] = labels.max() + 1 + communities(_tf_idf(plain[members]), self.seed)
         return labels
 
     def _settled(self, plain: csr_array, weighted: csr_array, labels: Ints, moving: Flags) -> Ints:
@@ -103,13 +119,17 @@ class Subjects(Placer):
     def _merged(self, plain: csr_array, weighted: csr_array, labels: Ints, known: int) -> Ints:
         """Merge the likest two groups while they are alike. Known clusters stay apart.
 
+        Likeness is the mean cosine between two groups over the usual one within a group. A group's
+        own cohesion would keep the copies of a template from the rest of their subject.
+
         Both views must agree. TF-IDF hides what all the forms of a subject share when there are
         few subjects, and plain weights are swayed by words that every form has.
         """
         views, labels = (Overlaps.of(plain, labels), Overlaps.of(weighted, labels)), labels.copy()
+        usual = views[0].usual_cohesion(), views[1].usual_cohesion() * WEIGHTED_LIKENESS
         for _ in range(known, len(views[0].sizes)):
             scale = 1 / np.maximum(views[0].sizes / max(1, len(labels) / FRINGE_SCALE), 2)
-            likeness = np.minimum(views[0].likeness(), views[1].likeness() / WEIGHTED_LIKENESS)
+            likeness = np.minimum(views[0].means() / usual[0], views[1].means() / usual[1])
             likeness = np.triu(likeness * (1 + FRINGE * abs(scale[:, None] - scale)), 1)
             likeness[:, :known] = 0
             kept, gone = divmod(int(likeness.argmax()), len(scale))

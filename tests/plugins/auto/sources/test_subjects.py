@@ -8,7 +8,17 @@ from sklearn.metrics.pairwise import cosine_similarity
 import onefold
 from onefold_auto.sources import subjects
 from onefold_auto.sources.centres import Overlaps, nearest, unit
-from tests.forms import SUBJECTS, as_items, invented, subjects_by_cluster
+from tests.forms import (
+    SUBJECTS,
+    as_html,
+    as_items,
+    as_search_box,
+    invented,
+    subjects_by_cluster,
+    write_folder,
+)
+
+FORMS = invented(each=20)
 
 
 def found(forms):
@@ -25,6 +35,28 @@ def test_words_that_every_form_has_merge_nothing():
     common = ["Search", "Advanced", "Site", "Help", "Reset", "Go", "Within", "Order", "Show", "New"]
     forms = {name: labels + common for name, labels in invented().items()}
     assert found(forms) == ["books", "cars", "flights"]
+
+
+@pytest.mark.parametrize("method", ["auto", "dirichlet"])
+def test_sign_up_fields_merge_nothing(method):
+    account = ["First name", "Last name", "Email", "Password", "Street", "City", "Zip", "Phone"]
+    forms = {name: labels[:3] + account * (n % 2) for n, (name, labels) in enumerate(FORMS.items())}
+    frame = onefold.sources(as_items(forms), method=method).frame
+    assert sorted(subjects_by_cluster(frame).values()) == ["books", "cars", "flights"]
+
+
+@pytest.mark.parametrize("method", ["auto", "dirichlet"])
+def test_a_search_box_is_placed_by_its_page(method, tmp_path):
+    frame = onefold.sources(write_folder(tmp_path, FORMS, as_search_box), method=method).frame
+    assert sorted(subjects_by_cluster(frame).values()) == ["books", "cars", "flights"]
+
+
+def test_a_rich_form_outweighs_its_page(tmp_path):
+    news = [["Election", "Senate", "Ballot"], ["Football", "League", "Goal"]]
+    for n, (name, labels) in enumerate(FORMS.items()):
+        (tmp_path / f"{name}.html").write_text(as_html(labels) + " ".join(news[n % 2]))
+    frame = onefold.sources(tmp_path).frame
+    assert sorted(subjects_by_cluster(frame).values()) == ["books", "cars", "flights"]
 
 
 def test_a_subject_that_the_first_sample_misses_is_found(monkeypatch):
@@ -63,4 +95,5 @@ def test_centres_agree_with_plain_arithmetic():
     pairs, one, other = dense @ dense.T, np.isin(labels, [0, 2]), labels == 1
     within = [pairs[np.outer(group, group) & others].mean() for group in (one, other)]
     between = pairs[np.outer(one, other)].mean()
-    assert overlaps.likeness()[0, 1] == pytest.approx(between / np.sqrt(np.prod(within)))
+    assert overlaps.means()[0, 1] == pytest.approx(between)
+    assert overlaps.cohesion()[:2] == pytest.approx(within)
