@@ -10,7 +10,7 @@ from onefold_auto.survey.subject import is_personal, most_varied
 from onefold_auto.types.codes import Code
 from onefold_auto.types.dates import BirthDate, BirthYear, Date, Year
 from onefold_auto.types.names import PersonName, Surname
-from onefold_auto.types.numbers import Amount
+from onefold_auto.types.numbers import Amount, Number
 from onefold_auto.types.places import Address, Coordinate, HouseNumber, Postcode
 from onefold_auto.types.texts import Company, Text, Title
 
@@ -21,6 +21,9 @@ _DESCRIBED = 0.2
 _MOSTLY, _NEARLY_ALL = 0.5, 0.8
 # A title of this many words tells one thing from another by itself.
 _LONG_TITLE = 5
+# Rows of one name that differ in this many figures are separate measurements.
+_MEASURED = 3
+_PERIODS = ("year", "yr", "season", "quarter", "month", "week", "day")
 _SAMPLE = 2000
 _WORK_WORDS = ("author", "authors", "artist", "creator", "director", "journal", "venue")
 
@@ -48,7 +51,8 @@ def is_article_number(field: Field) -> bool:
 
 
 def is_time(field: Field) -> bool:
-    return isinstance(field.type, Date | Year) and field.type.role != "birth"
+    counted = isinstance(field.type, Number) and field.name.lower() in _PERIODS
+    return counted or (isinstance(field.type, Date | Year) and field.type.role != "birth")
 
 
 def confirmed(namesakes: Namesakes, records: Records) -> Flags:
@@ -80,6 +84,11 @@ def occasion(namesakes: Namesakes, records: Records) -> Field | None:
     suspects = [(field, namesakes.unequal(field)) for field in others if is_time(field)]
     if heavy or not (titled or is_personal(subject)):
         suspects += [(field, namesakes.differ(field)) for field in others]
+    figures = [(f, namesakes.unequal(f)) for f in others if isinstance(f.type, Amount | Number)]
+    figures = [
+        (f, apart) for f, apart in figures if namesakes.share(apart, f, namesakes.every) > _MOSTLY
+    ]
+    suspects += figures if len(figures) >= _MEASURED else []
     for suspect, apart in suspects:
         if namesakes.share(apart, suspect, namesakes.every) > _MOSTLY:
             describing = (field for field in others if _describes(field, subject, heavy))

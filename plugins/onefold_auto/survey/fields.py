@@ -1,5 +1,9 @@
 """The fields that say nothing about which entity a row is, each with the reason."""
 
+from collections.abc import Callable
+
+import numpy as np
+
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field, Role
 from onefold.toolkit.arrays import Flags
@@ -13,7 +17,7 @@ from onefold_auto.types.numbers import Amount
 from onefold_auto.types.texts import LongText, Text
 
 # More fields than this would only cost time.
-MOST_FIELDS = 40
+_MOST_FIELDS, _MOST_FIELDS_OF_EVENTS = 40, 120
 _PERSONAL: tuple[Role, ...] = ("given", "family", "birth", "sex")
 _LOCAL: tuple[Role, ...] = ("home", "area")
 # In a link, the sides must share this many times more names than repeat by chance within one.
@@ -32,6 +36,8 @@ def foreign_to(entity: str, subject: Field, records: Records) -> dict[str, str]:
         if entity in PEOPLE and subject.type.role not in _LOCAL:
             return False
         personal = field.type.role in _PERSONAL or isinstance(field.type, Email | Phone)
+        if subject.type.role in _LOCAL:
+            return personal or field.type.role not in _LOCAL
         if personal and of_people:
             return True
         if entity == "work" and (isinstance(field.type, Amount) or is_article_number(field)):
@@ -79,20 +85,33 @@ def serial(namesakes: Namesakes, records: Records) -> dict[str, str]:
     return {f.name: "no two rows share it" for f in codes if len(f.values) > 0.999 * len(records)}
 
 
-def surplus(namesakes: Namesakes | None, sure: Flags | None, records: Records) -> dict[str, str]:
-    """The weakest of too many: first those that the name does not bring with it, then details."""
-    if len(records.fields) <= MOST_FIELDS:
+def surplus(namesakes: Namesakes, sure: Flags, records: Records) -> dict[str, str]:
+    """The weakest of too many: the details that agree least between `sure` namesakes."""
+
+    def worth(field: Field) -> tuple[float, ...]:
+        telling = not _may_be_about_the_row(field) or any(field is n for n in namesakes.names)
+        lift = round(namesakes.lift(field, sure), 1)
+        return telling, lift, isinstance(field.type, Text), len(field.values)
+
+    return _beyond(_MOST_FIELDS, worth, records)
+
+
+def surplus_of_events(records: Records) -> dict[str, str]:
+    """Any field may be all that parts two events, so more are kept: the fullest and most varied."""
+
+    def worth(field: Field) -> tuple[float, ...]:
+        return ((field.codes >= 0).sum() * np.log1p(len(field.values)),)
+
+    return _beyond(_MOST_FIELDS_OF_EVENTS, worth, records)
+
+
+def _beyond(
+    most: int, worth: Callable[[Field], tuple[float, ...]], records: Records
+) -> dict[str, str]:
+    if len(records.fields) <= most:
         return {}
-
-    def worth(field: Field) -> tuple[bool, float, bool, int, str]:
-        lift = namesakes.lift(field, sure) if namesakes and sure is not None else 0
-        telling = not _may_be_about_the_row(field) or (
-            namesakes is not None and any(field is name for name in namesakes.names)
-        )
-        return telling, round(lift, 1), isinstance(field.type, Text), len(field.values), field.name
-
-    weakest = sorted(records.fields, key=worth)[:-MOST_FIELDS]
-    return {field.name: f"not among the {MOST_FIELDS} most telling" for field in weakest}
+    weakest = sorted(records.fields, key=lambda field: (worth(field), field.name))[:-most]
+    return {field.name: f"not among the {most} most telling" for field in weakest}
 
 
 def _besides(namesakes: Namesakes, records: Records) -> list[Field]:

@@ -66,7 +66,7 @@ def _idle(namesakes: Namesakes, records: Records, kind: str, told: bool) -> dict
 def _of_events(records: Records, stamps: dict[str, str], verdict: str) -> Survey:
     """Every field counts, and so does a time stamp if it is the only time."""
     unused = stamps if any(map(is_time, _without(records, stamps).fields)) else {}
-    unused = unused | fields.surplus(None, None, _without(records, unused))
+    unused = unused | fields.surplus_of_events(_without(records, unused))
     return Survey("event", None, unused, verdict)
 
 
