@@ -9,10 +9,11 @@ import polars as pl
 from onefold.errors import InputError
 from onefold.files.labels import Labels
 from onefold.papers.coauthors import coauthor_rows, coauthor_vectors
-from onefold.papers.frequency import rarities
+from onefold.papers.frequency import name_forms, namesakes, rarities
 from onefold.papers.mentions import mentions_in
 from onefold.papers.paper import Paper
-from onefold.papers.variants import compatible_pairs
+from onefold.papers.references import reference_vectors
+from onefold.papers.variants import compatible_pairs, with_aliases
 from onefold.plugin.authorships import Authorships
 from onefold.plugin.data import Pairs
 from onefold.plugin.fields import FieldType
@@ -52,13 +53,16 @@ def assemble(papers: Sequence[Paper], source: str, types: Mapping[str, FieldType
     surnames, firsts = rarities(mentions.names).T
     rarity = surnames + firsts
     used, variants = np.unique(mentions.wanted["variant"].to_numpy(), return_inverse=True)
-    compatible = compatible_pairs([mentions.names[variant] for variant in used])
+    names = [mentions.names[variant] for variant in used]
+    compatible = compatible_pairs(names)
+    compatible = with_aliases(compatible, variants, dictionary(mentions.wanted["orcid"])[1])
     blocks = components(compatible.left, compatible.right, len(used))[variants]
     rows = _keyed(mentions.wanted, source).with_row_index("row").with_columns(block=blocks)
     coauthors = coauthor_rows(mentions, rows, rarity)
     listed = coauthors.group_by("row").agg(coauthors=pl.col("key").str.replace_all(" ", ""))
+    texts = mentions.texts[rows["paper"]]
     cells = rows.join(listed, "row", "left", maintain_order="left").with_columns(
-        pl.col("coauthors").list.join(" "), *mentions.texts[rows["paper"]]
+        pl.col("coauthors").list.join(" "), *texts.drop("id")
     )
     fields = [encode(name, types[kind], [cells[name]]) for name, kind in FIELD_TYPES.items()]
     order = _order(rows, [variants, *(field.codes for field in fields)])
@@ -70,6 +74,11 @@ def assemble(papers: Sequence[Paper], source: str, types: Mapping[str, FieldType
         rarity=rarity[used][variants[order]],
         surname_rarity=surnames[used][variants[order]],
         coauthors=coauthor_vectors(coauthors.with_columns(row=record[coauthors["row"]]), len(rows)),
+        namesakes=namesakes(names)[variants[order]],
+        names=Vectors.from_matrix(name_forms(names, surnames[used], firsts[used])[variants[order]]),
+        papers=dictionary(rows["id"])[1][order],
+        emails=Vectors.matching(rows["email"][order], r".+"),
+        references=reference_vectors(texts[order]),
         constraints=_constraints(rows[order], variants[order], compatible),
     )
     unsigned = len(papers) - rows["paper"].n_unique()

@@ -1,13 +1,16 @@
 """How rare a name is: counted in the bibliography, and leaning on a prior where that is small."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
+import polars as pl
+from scipy import sparse
 
 from onefold.papers import chinese
 from onefold.papers.names import END, Name
-from onefold.toolkit.arrays import Floats
+from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.dictionary import dictionary
 
 # The prior counts for this many names.
 _PRIOR_NAMES = 2000
@@ -36,3 +39,22 @@ def rarities(names: Collection[Name]) -> Floats:
         return surname, share(firsts[name.first] - 1, full, prior)
 
     return -np.log(np.array([chance(name) for name in names], np.float32))
+
+
+def namesakes(names: Sequence[Name]) -> Ints:
+    """A number for each first name and surname."""
+    return dictionary(pl.Series([f"{name.first} {name.surname}" for name in names]))[1]
+
+
+def name_forms(names: Sequence[Name], surnames: Floats, firsts: Floats) -> sparse.csr_array:
+    """For each name, the rarity of each form of it that another name may share: the surname with
+    an initial, with the first name, and with a middle initial too."""
+    initial, forms = -np.log(_INITIAL), []
+    for row, (name, surname, first) in enumerate(zip(names, surnames, firsts, strict=True)):
+        forms.append((row, name.surname, surname + min(first, initial)))
+        forms.append((row, f"{name.first} {name.surname}", surname + first))
+        if len(name.given) > 1 and END not in name.given:
+            middle = f"{name.first} {name.given[1][0]} {name.surname}"
+            forms.append((row, middle, surname + first + initial))
+    rows, texts, weights = zip(*forms, strict=True)
+    return sparse.csr_array((weights, (rows, dictionary(pl.Series(texts))[1])), dtype=np.float32)

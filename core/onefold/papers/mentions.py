@@ -1,4 +1,4 @@
-"""Papers as two tables: every author named on a paper, and those among them to resolve."""
+"""Papers as two tables: every person named on a paper, and those among them to resolve."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from onefold.errors import InputError
-from onefold.papers.names import Name, parse_names
+from onefold.papers.names import Name, is_collective, parse_names
 from onefold.papers.paper import Author, Paper
 from onefold.papers.variants import compatible
 
-_TEXTS = ("title", "venue", "year", "keywords", "abstract")
+_TEXTS = ("title", "venue", "year", "keywords", "abstract", "id", "doi", "references")
 _AUTHOR = {"paper": pl.Int32, "author_index": pl.Int32, "variant": pl.Int32}
-_OWN = {"id": pl.String, "name": pl.String, "organisation": pl.String, "orcid": pl.String}
+_OWN = dict.fromkeys(("id", *Author._fields), pl.String)
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ def mentions_in(papers: Sequence[Paper], source: str) -> Mentions:
     parsed = parse_names(a.name for paper in papers for a in (*paper.authors, paper.marked))
     names = sorted(set(filter(None, parsed.values())))
     variants = {name: number for number, name in enumerate(names)}
+    collectives = set(filter(is_collective, parsed))
     everyone, wanted = [], []
     for number, paper in enumerate(papers):
         marked = _marked(paper, parsed)
@@ -38,7 +39,9 @@ def mentions_in(papers: Sequence[Paper], source: str) -> Mentions:
         listed |= {marked[0]: marked[1:]} if marked else {}
         for position, (author, name) in listed.items():
             if name is not None:
-                everyone.append(row := (number, position, variants[name]))
+                row = (number, position, variants[name])
+                if author.name not in collectives:
+                    everyone.append(row)
                 if not marked or position == marked[0]:
                     wanted.append((*row, paper.id or _numbered(papers, number, source), *author))
     if not wanted:
@@ -75,6 +78,7 @@ def _marked(
         paper.marked.name or listed.name,
         listed.organisation or paper.marked.organisation,
         listed.orcid or paper.marked.orcid,
+        listed.email or paper.marked.email,
     )
     return position, known, name
 

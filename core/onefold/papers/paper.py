@@ -26,7 +26,13 @@ _KEYS = {
         *("orgs", "单位", "机构"),
     ),
     "orcid": ("orcid", "orcidid"),
+    "email": ("email", "emailaddress", "emailaddresses", "邮箱"),
+    "doi": ("doi",),
+    "references": ("references", "referencedworks", "citedreferences", "reference", "参考文献"),
 }
+# Where an object, such as a venue or a reference, keeps its text.
+_TEXT_KEYS = ("display_name", "name", "raw", "DOI", "doi", "id", "title", "unstructured")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _ORCID = re.compile(r"(\d{4})[- ]?(\d{4})[- ]?(\d{4})[- ]?(\d{3}[\dX])")
 _YEAR = re.compile(r"\b(1[5-9]|20)\d\d\b")
 
@@ -35,6 +41,7 @@ class Author(NamedTuple):
     name: str
     organisation: str | None = None
     orcid: str | None = None
+    email: str | None = None
 
 
 class Paper(NamedTuple):
@@ -52,6 +59,8 @@ class Paper(NamedTuple):
     year: str | None
     keywords: str | None
     abstract: str | None
+    doi: str | None = None
+    references: str | None = None
 
 
 def paper_from(given: Mapping[str, Any], id_key: str | None = None) -> Paper:
@@ -71,6 +80,8 @@ def paper_from(given: Mapping[str, Any], id_key: str | None = None) -> Paper:
         year[0] if year else None,
         _text(found.get("keywords")),
         _text(found.get("abstract")),
+        _text(found.get("doi")),
+        _text(found.get("references")),
     )
 
 
@@ -101,7 +112,7 @@ def _text(value: Any) -> str | None:
         case list():
             return "; ".join(filter(None, map(_text, value))) or None
         case dict():
-            return _text(value.get("display_name") or value.get("name") or value.get("raw"))
+            return _text(next(filter(None, map(value.get, _TEXT_KEYS)), None))
         case float():
             return None if value != value else str(value).removesuffix(".0")
     text = "" if value is None else str(value).strip()
@@ -118,10 +129,15 @@ def _authors(value: Any) -> list[Author]:
 
 def _author(found: Mapping[str, Any]) -> Author:
     orcid = _ORCID.search((_text(found.get("orcid")) or "").upper())
+    organisation = _text(found.get("organisation"))
+    # PubMed writes the address at the end of the affiliation.
+    written = _text(found.get("email")) or organisation or ""
+    email = _EMAIL.search(written) if "@" in written else None
     return Author(
         _text(found.get("name")) or "",
-        _text(found.get("organisation")),
+        organisation,
         "-".join(orcid.groups()) if orcid and orcid[0].strip("0- ") else None,
+        email[0].lower() if email else None,
     )
 
 

@@ -30,13 +30,20 @@ class Authorships(Records):
     `rarity` is minus the logarithm of the chance that a stranger has the record's name, of
     which `surname_rarity` is the surname's part.
     `coauthors` weighs each by the root of minus the logarithm of the chance that a stranger's
-    paper has that co-author. `groups`, if set, asks for features pooled over those groups.
+    paper has that co-author. `namesakes` numbers each first name and surname, and `names` holds
+    the rarity of each fuller or shorter form of the name. `papers` numbers the papers.
+    `groups`, if set, asks for features pooled over those groups.
     """
 
     blocks: Ints
     rarity: Floats
     surname_rarity: Floats
     coauthors: Vectors
+    namesakes: Ints
+    names: Vectors
+    papers: Ints
+    emails: Vectors
+    references: Vectors
     constraints: Constraints
     groups: Ints | None = None
 
@@ -64,6 +71,11 @@ class Authorships(Records):
             rarity=self.rarity[start:stop],
             surname_rarity=self.surname_rarity[start:stop],
             coauthors=self.coauthors.part(start, stop),
+            namesakes=self.namesakes[start:stop],
+            names=self.names.part(start, stop),
+            papers=self.papers[start:stop],
+            emails=self.emails.part(start, stop),
+            references=self.references.part(start, stop),
             constraints=self.constraints.part(start, stop),
         )
 
@@ -76,7 +88,8 @@ class Authorships(Records):
         surprise = self.coauthors.dots(pairs.left, pairs.right)
         sure = surprise > np.log(np.bincount(self.blocks)[self.blocks[pairs.left]] / _COINCIDENCE)
         ties = pairs[sure][np.argsort(-surprise[sure], kind="stable")]
-        return self.constraints.unite(Pairs.joined([self.constraints.bound, ties]))
+        mailed = self.emails.sharing(self.blocks, TEAM_WINDOW)
+        return self.constraints.unite(Pairs.joined([self.constraints.bound, mailed, ties]))
 
 
 class SearchingFeaturizer(Featurizer):

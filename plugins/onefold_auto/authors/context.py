@@ -24,6 +24,10 @@ _CROWD = 100
 _PRIOR_PAIRS = 10
 # Two careers that are further apart than this are no less alike.
 _MOST_DECADES = 5
+# Two spans of years that miss each other by this much still half count as one time.
+_SLACK_YEARS = 1
+# More papers than this show a group's places and co-authors no better.
+_ESTABLISHED = 8
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,18 @@ class Context(Stored):
             np.minimum(np.abs(years[left] - years[right]) / 10, _MOST_DECADES),
             (left == right).astype(np.float32),
         ]
+
+    def side_by_side(self, ends: Pairs, groups: Ints, start: int) -> Floats:
+        """How much two groups published at one time: the logarithm of the smaller's papers, less
+        the further apart their years are. One after the other, they may be a person who moved."""
+        sizes, years = np.bincount(groups), self.years[start : start + len(groups)]
+        middle = _means(years, groups)
+        spread = np.sqrt(_means((years - middle[groups]) ** 2, groups))
+        reach = spread[ends.left] + spread[ends.right] + _SLACK_YEARS
+        gap = np.nan_to_num((middle[ends.left] - middle[ends.right]) / reach)
+        smaller = np.minimum(sizes[ends.left], sizes[ends.right]).clip(max=_ESTABLISHED)
+        concurrent: Floats = np.log(smaller) / (1 + gap**2)
+        return concurrent
 
 
 def _means(values: Floats, groups: Ints) -> Floats:

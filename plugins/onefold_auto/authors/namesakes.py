@@ -45,6 +45,10 @@ class Namesakes(Blocker):
         found = Pairs.joined(
             [
                 spelled.sharing(blocks, self.options.window),
+                Vectors.of(rows, shard.namesakes, len(shard)).sharing(
+                    blocks, self.options.window // 4
+                ),
+                shard.references.sharing(blocks, _TERM_WINDOW),
                 named.sharing(blocks, self.options.window // 4),
                 shard.coauthors.sharing(blocks, TEAM_WINDOW),
                 *(Vectors.stems(text, 6).sharing(blocks, _TERM_WINDOW) for text in texts),

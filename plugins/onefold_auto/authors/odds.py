@@ -10,20 +10,41 @@ from onefold.toolkit.arrays import Floats, sigmoid
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.checks import require_array
 from onefold.toolkit.logistic import minimum
+from onefold_auto.authors import sharing
 from onefold_auto.authors.context import OF_NAME
 from onefold_auto.authors.lessons import lessons
 
 # In log odds: what a similarity of 1 adds, and what having the field on both sides takes away.
 # Namesakes seldom share co-authors or an organisation by chance, and one person usually does.
+# Rounded from a fit on the train names of the sets in docs/authors.md, but for the first three,
+# which those sets lack.
 _PRIOR = {
-    "coauthors": (8.0, -1.0),
-    "organisation": (6.0, -1.0),
-    **dict.fromkeys(("topic", "area", "meaning"), (1.0, 0.0)),
-    # The odds grow with the root of a name's rarity, and fall with the number of rivals.
-    "name rarity": (0.5, 0.0),
-    "crowding": (-1.0, 0.0),
+    "references": (8.0, -0.3),
+    "email": (8.0, -0.5),
+    "resolved coauthors": (2.0, 0.0),
+    "coauthors": (8.0, -0.4),
+    "organisation": (6.0, -1.2),
+    "phrases": (2.7, 0.0),
+    "milieu": (2.2, 0.0),
+    **dict.fromkeys(("topic", "meaning"), (1.0, 0.0)),
+    **dict.fromkeys(("words", "venue", "area", "venue area"), (0.0, 0.0)),
+    "some organisation": (1.5, 0.0),
+    "other organisation": (-3.0, 0.0),
+    "other coauthors": (-0.7, 0.0),
+    "smaller group": (-0.2, 0.0),
+    "larger group": (0.1, 0.0),
+    "decades apart": (-0.3, 0.0),
     "same team": (20.0, 0.0),
+    # How many people share the name: by its rarity, and by what the file shows.
+    "shared name": (0.2, 0.0),
+    "crowding": (-1.0, 0.0),
+    "concentration": (0.2, 0.0),
+    "teams of name": (0.5, 0.0),
+    "community": (-1.6, 0.0),
+    "unshared in file": (8.0, 0.0),
+    "unshared name": (3.8, 0.0),
 }
+_CONSTANT = -0.5
 _ANY_OTHER = (2.0, 0.0)
 # By measure, the value that says nothing either way. An unknown one counts as this.
 _NEUTRAL = {
@@ -32,9 +53,14 @@ _NEUTRAL = {
     "name size": 4.0,
     "concentration": -2.0,
     "decades apart": 0.5,
+    "community": 10.8,
+    "unshared in file": 0.5,
+    "unshared name": 0.5,
+    "teams of name": 2.0,
+    "shared name": 13.5,
 }
 # What is said of a whole name has only one example a name, so its prior is this much firmer.
-_FIRMNESS = 10
+_FIRMNESS = 100
 
 
 class NamesakeOdds(Matcher):
@@ -79,12 +105,14 @@ def _prior(features: Features) -> Floats:
         _PRIOR.get(column.name, _ANY_OTHER if column.measure == "similarity" else (0, 0))
         for column in features.columns
     ]
-    return np.append(np.array(weights, np.float64).T, 0.0)
+    return np.append(np.array(weights, np.float64).T, _CONSTANT)
 
 
 @serial_blas()
 def _posterior(examples: Features, shares: Floats, weights: Floats, prior: Floats) -> Floats:
     """The mode, under a normal prior of variance 1, or less for what describes the name."""
     design, precision = _design(examples).astype(np.float64), np.ones(len(prior))
-    precision[np.flatnonzero([c.measure in OF_NAME for c in examples.columns])] = _FIRMNESS
+    precision[
+        np.flatnonzero([c.measure in OF_NAME + sharing.OF_NAME for c in examples.columns])
+    ] = _FIRMNESS
     return prior + minimum(design, shares, weights, precision, design @ prior)

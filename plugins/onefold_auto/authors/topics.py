@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from onefold.plugin.data import Pairs
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.points import unit_rows
@@ -21,6 +22,7 @@ _WORDS, _CONTEXTS = 3000, 1000
 # A word in fewer papers than this has a less certain meaning, and counts for less.
 _FAMILIAR = 10
 _POWER_ROUNDS = 4
+_BATCH = 50_000
 # The mean of a few papers is mostly one person's subject, so it counts as that of this many more.
 _PRIOR_PAPERS = 200
 
@@ -61,6 +63,12 @@ def membership(groups: Ints, count: int | None = None) -> sparse.csr_array:
     size = len(groups)
     shape = (count or size, size)
     return sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))), shape)
+
+
+def cosines(rows: Floats, pairs: Pairs) -> Floats:
+    """Between unit rows."""
+    batches = (pairs[start : start + _BATCH] for start in range(0, len(pairs) or 1, _BATCH))
+    return np.concatenate([np.einsum("ij,ij->i", rows[p.left], rows[p.right]) for p in batches])
 
 
 def centred(rows: Floats) -> Floats:

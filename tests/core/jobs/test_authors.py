@@ -70,6 +70,50 @@ def test_one_orcid_is_one_person_whatever_the_papers():
     assert clusters([paper | {"orcid": "0000-0002-1825-0097"} for paper in papers]) == [1, 1]
 
 
+def test_one_orcid_is_one_person_whatever_the_spelling():
+    papers = alike("Amy Wood", "Amy Richards", "A. Wood", "Amy Stone", orcids=[1, 1, None, None])
+    assert clusters(papers) == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("filler", ["et al.", "others", "The Norstead Consortium", "ATLAS Group"])
+def test_what_is_no_person_is_no_coauthor(filler):
+    papers = [{"name": "Wei Wang", "title": title} for title in ("Tides", "Mice")]
+    assert clusters([p | {"authors": f"Wei Wang; {filler}"} for p in papers]) == [1, 2]
+    assert clusters([p | {"authors": "Wei Wang; Olu Ekwueme"} for p in papers]) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"email": "ww@tides.example"}, {"org": "Mouse House. WW@tides.example."}),
+        ({"references": ["W1", "W2"]}, {"references": "W2; W1"}),
+        ({"doi": "10.1000/Tides"}, {"references": [{"DOI": "https://doi.org/10.1000/tides"}]}),
+    ],
+    ids=["email", "shared references", "self-citation"],
+)
+def test_emails_and_references_join_papers(one, other):
+    papers = [{"name": "Wei Wang", "title": title} for title in ("Tides", "Mice", "Steel")]
+    assert clusters([papers[0] | one, papers[1] | other, papers[2]]) == [1, 1, 2]
+
+
+def test_namesakes_of_a_rare_name_with_their_own_coauthors_and_places_stay_apart():
+    papers, truth = invent(["Zebulon Quackenbush"], each=8)
+    places = {truth[p["id"]]: p["authors"][0]["org"] for p in papers if p["authors"][0]["org"]}
+    papers = [
+        p | {"title": "Tides of Europa", "venue": "Icarus", "org": places[truth[p["id"]]]}
+        for p in papers
+    ]
+    assert f1(onefold.authors(papers).frame, truth) == 1
+
+
+def test_the_file_shows_whether_names_are_shared():
+    """Two papers with only a name in common are one person's where names are seldom shared."""
+    names = list({paper["authors"][1]["name"] for paper in invent(["A"], 80, 1)[0]})
+    lone = [{"id": title, "name": "Ann Quist", "title": title} for title in ("Tides", "Mice")]
+    found = [clusters(lone + invent(names, people, 4)[0])[:2] for people in (1, 4)]
+    assert [one == other for one, other in found] == [True, False]
+
+
 def test_two_namesakes_on_one_paper_are_two_people():
     papers = [{"title": "Tides", "authors": "Wei Wang; Ann Quist; Wei Wang"}] * 3
     frame = onefold.authors(papers).frame

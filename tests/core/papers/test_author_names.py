@@ -30,6 +30,18 @@ MEET = [
     ("王伟", "Wei Wang"),
     ("王偉", "王 伟"),
     ("曾小明", "Xiaoming Zeng"),
+    ("Sergio Ortiz Rojas", "Sergio Ortiz-Rojas"),
+    ("Ortiz Rojas, S.", "Sergio Ortiz‑Rojas"),
+    ("Sergio Ortiz", "Sergio Ortiz Rojas"),
+    ("Meliha Yetisgen", "Meliha Yetisgen-Yildiz"),
+    ("Hinrich Schütze", "H. Schuetze"),
+    ("Anders Søgaard", "Anders Soegaard"),
+    ("Ana De Luca", "Ana DeLuca"),
+    ("Jan van der Berg", "J. Vanderberg"),
+    ("Berg, Jan van der", "Jan Van Der Berg"),
+    ("Omar Al-Masri", "Omar al Masri"),
+    ("Jung Yun Seo", "Jungyun Seo"),
+    ("R. Harald Baayen", "Harald Baayen"),
     ("Иванов, Пётр", "П. Иванов"),
 ]
 CLASH = [
@@ -40,6 +52,10 @@ CLASH = [
     ("Daniel Smith", "Danielle Smith"),
     ("Xiao Wang", "Xiaoming Wang"),
     ("Xiaoming Wang", "X. L. Wang"),
+    ("Wei Xu", "Wei Xue"),
+    ("Wei Yü", "Wei Yue"),
+    ("Ana Ortiz-Rojas", "Ana Ortiz-Vega"),
+    ("A. Ortiz", "Ana Ortiz-Rojas"),
     ("Jin Zhang", "Jing Zhang"),
     ("王伟", "王薇"),
     ("Smith", "John Smith"),
@@ -60,7 +76,7 @@ def test_the_trie_finds_just_the_pairs_that_comparing_all_does():
     assert list(zip(found.left, found.right, strict=True)) == expected
 
 
-@pytest.mark.parametrize("text", ["", " ", "n/a", ",", "-", "1234", "(none)", "et al."])
+@pytest.mark.parametrize("text", ["", " ", "n/a", ",", "-", "1234", "(none)", "et al.", "others"])
 def test_text_that_holds_no_name(text):
     assert parse_names([text]) == {text: None}
 
