@@ -4,7 +4,9 @@ from onefold import Method, hookimpl
 
 _TYPES = {
     "address": "places:Address",
+    "age": "numbers:Age",
     "amount": "numbers:Amount",
+    "barcode": "codes:Barcode",
     "birth-date": "dates:BirthDate",
     "birth-year": "dates:BirthYear",
     "bookkeeping": "codes:Bookkeeping",
@@ -15,10 +17,12 @@ _TYPES = {
     "created": "dates:Created",
     "date": "dates:Date",
     "date-time": "dates:DateTime",
+    "doi": "codes:Doi",
     "email": "contacts:Email",
     "given-name": "names:GivenName",
     "house-number": "places:HouseNumber",
     "long-text": "texts:LongText",
+    "middle-name": "names:MiddleName",
     "name-suffix": "names:NameSuffix",
     "number": "numbers:Number",
     "person-name": "names:PersonName",

@@ -13,6 +13,8 @@ from onefold.toolkit.dictionary import hashed_dictionary
 from onefold_auto.blocks import crowd, narrowed, pairs_sharing
 from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
+from onefold_auto.people.name_forms import word_keys
+from onefold_auto.siblings import item_keys
 from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.retrieval import Index
 from onefold_auto.things.words import bags_of, is_wordy
@@ -48,6 +50,9 @@ class KeysAndText(Surveying, Blocker):
             self.queries = list(pairwise(cuts))
             parts = [part for part in parts if part.role in ("title", "own", "home")]
         self.keys, self.plans = _plans(parts, len(records), record_weight)
+        for key in (*item_keys(parts), *word_keys(parts)):
+            self.plans.append((len(self.keys),) * 2)
+            self.keys.append(key)
         if not roles & {"given", "title"}:
             thirds = range(len(self.keys), len(self.keys) + 3)
             self.plans += combinations_with_replacement(thirds, 2)

@@ -12,7 +12,9 @@ from onefold_auto.events.grades import rare_spellings, regrade
 from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.newcomer import Newcomer
+from onefold_auto.people.name_forms import rearrange
 from onefold_auto.rarity import implications, rarities
+from onefold_auto.siblings import cross, sibling_groups
 from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.features import TextFeatures
 from onefold_auto.types import AGREEMENT
@@ -30,6 +32,7 @@ class ByType(Surveying, Featurizer):
         weights, roles = record_weights(self.parts), {part.role for part in self.parts}
         self.rarities = rarities([part.field for part in self.parts], weights)
         self.implications = implications(self.parts)
+        self.siblings = [group for group in sibling_groups(self.parts) if len(group[0]) > 1]
         self.text = TextFeatures(self.parts, weights) if "title" in roles else None
         named = roles & {"given", "title"}
         self.rare = [] if named else [rare_spellings(part.field, weights) for part in self.parts]
@@ -46,6 +49,9 @@ class ByType(Surveying, Featurizer):
         for i, rare in enumerate(self.rare):
             regrade(self.parts[i].field, rare, pairs, similarity[i])
         self._uncross_names(pairs, similarity, rarity)
+        rearrange(self.parts, self.rarities, pairs, similarity, rarity)
+        for group in self.siblings:
+            cross([p.field for p in self.parts], self.rarities, group, pairs, similarity, rarity)
         if self.text:
             self.text.compare(pairs, similarity, values[2 * len(self.parts) :])
         for cause, effect, left_over in self.implications:

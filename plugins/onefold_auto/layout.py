@@ -1,5 +1,6 @@
 """The part that each field plays, given what a row stands for."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,18 +12,21 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.grouping import grouping
+from onefold_auto.acronyms import with_acronyms_spelled_out
 from onefold_auto.comparison import similarity
 from onefold_auto.survey.entity import is_lifelong
 from onefold_auto.survey.subject import PEOPLE, is_personal, likeliest_subject
 from onefold_auto.types import PARTIAL
 from onefold_auto.types.codes import Code
 from onefold_auto.types.dates import BirthDate, BirthYear
-from onefold_auto.types.names import GivenName, NameSuffix, PersonName, Surname
+from onefold_auto.types.names import GivenName, MiddleName, NameSuffix, PersonName, Surname
 from onefold_auto.types.texts import Category, Text
 
 _PERSONAL: tuple[Role, ...] = ("given", "family", "birth", "sex")
 # A column stands instead of a person's name if this share of its values are in rows with none.
 _INSTEAD = 0.8
+_ALIAS = re.compile(r"alias|\ba\W?k\W?a\b|known.?as|(former|previous|other|alt\w*).?names?\b", re.I)
+_FORMER = re.compile(r"maiden|former|previous|birth|geburt|\bn[eé]e\b", re.I)
 _SAMPLED_VALUES, _SAMPLED_HOLDERS = 5000, 20_000
 
 
@@ -46,13 +50,17 @@ def lay_out(records: Records) -> list[Part]:
         most = max(records.fields, key=lambda field: len(field.values))
         return [Part(f, f.name, "given" if f is most else _unnamed(f)) for f in records.fields]
     if subject is None or not (survey.entity in PEOPLE if survey else is_personal(subject)):
-        return [Part(f, f.name, "title" if f is subject else _unnamed(f)) for f in records.fields]
+        name = subject and with_acronyms_spelled_out(subject, records)
+        return [
+            Part(name, f.name, "title") if name and f is subject else Part(f, f.name, _unnamed(f))
+            for f in records.fields
+        ]
     whole = isinstance(subject.type, PersonName)
     parts = _pieces(subject) if whole else [Part(subject, subject.name, "given")]
     born = any(isinstance(field.type, BirthDate | BirthYear) for field in records.fields)
     for field in records.fields:
         named = isinstance(field.type, PersonName) or field.type.role in ("given", "title")
-        if field is subject or (named and _repeats(field, subject)):
+        if field is subject or (named and not is_alias(field) and _repeats(field, subject)):
             continue
         lifelong = not born and is_lifelong(field)
         role = "detail" if named else "birth" if lifelong else field.type.role
@@ -65,7 +73,13 @@ def lay_out(records: Records) -> list[Part]:
 def names_of(parts: list[Part]) -> tuple[Part, Part] | None:
     """The given name and the surname, which share their codes."""
     given, family = ([part for part in parts if part.role == role] for role in ("given", "family"))
-    return (given[0], family[0]) if given and family else None
+    current = [part for part in family if not _FORMER.search(part.origin)] or family
+    return (given[0], current[0]) if given and family else None
+
+
+def is_alias(field: Field) -> bool:
+    """Whether a column holds other whole names of the person."""
+    return isinstance(field.type, Text | PersonName | Category) and bool(_ALIAS.search(field.name))
 
 
 def _unnamed(field: Field) -> Role:
@@ -123,6 +137,7 @@ def pieces_of(name: str, values: pl.Series) -> dict[str, tuple[FieldType, pl.Ser
         "given": GivenName(),
         "family": Surname(),
         "suffix": NameSuffix(),
+        "middle": MiddleName(),
     }
     pieces = PersonName().parts(values)
     return {f"{name} ({piece})": (types[piece], texts) for piece, texts in pieces.items()}

@@ -7,12 +7,15 @@ from onefold.plugin.stages import Matcher
 from onefold.toolkit.arrays import Floats, Ints
 from onefold_auto.clues import clues_in
 from onefold_auto.events.copies import Copies
+from onefold_auto.identifiers import Identifiers
 from onefold_auto.people.mixture import Mixture
 from onefold_auto.things.scorecard import Scorecard
 
 
 class SelfTaught(Matcher):
     """Needs no labels: a mixture for people, a scorecard for things, copies for events."""
+
+    identifiers: Identifiers | None = None
 
     def fit(self, training: Training) -> None:
         clues = clues_in(training.features, training.records)
@@ -24,15 +27,24 @@ class SelfTaught(Matcher):
             self.model = Copies(training, clues)
         else:
             self.model = Scorecard(training, clues)
+        if not isinstance(self.model, Copies):
+            identifiers = Identifiers(training, clues, self.model.predict)
+            self.identifiers = identifiers if identifiers.found else None
 
     def predict(self, features: Features) -> Floats:
-        return self.model.predict(features)
+        return self._decided(features, self.model.predict(features))
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
-        return self.model.predict_groups(features, offsets)
+        return self._decided(features, self.model.predict_groups(features, offsets), offsets)
 
     def weigh(self, features: Features) -> Floats:
-        return self.model.weigh(features)
+        weights = self.model.weigh(features)
+        if self.identifiers:
+            self.identifiers.credit(features, self.model.predict(features), weights)
+        return weights
 
     def report(self) -> dict[str, Any]:
         return self.model.report()
+
+    def _decided(self, features: Features, likely: Floats, offsets: Ints | None = None) -> Floats:
+        return self.identifiers.decide(features, likely, offsets) if self.identifiers else likely

@@ -38,6 +38,9 @@ class _Column:
             return self.field.values[code] if code >= 0 else None, code
         folded = fold_one(text)
         value = folded and self.field.type.normalise(pl.Series([folded, *self.context]))[0]
+        if value and not value.isascii() and self.meanings.place(value) is None:
+            beside = pl.Series([value]).append(self.field.values.head(_CONTEXT))
+            value = self.field.type.reconcile(beside)[0]
         known = self.meanings.place(value) if value else None
         return value, -1 if known is None else known
 
@@ -77,5 +80,5 @@ def _text(name: str, value: Any) -> str:
         raise InputError(f"the value of {name!r} must be text, a number or a list of those")
     # Half a surrogate pair is valid JSON, but no text.
     return (
-        ", ".join(str(item) for item in items if item is not None).encode(errors="ignore").decode()
+        "; ".join(str(item) for item in items if item is not None).encode(errors="ignore").decode()
     )

@@ -57,6 +57,11 @@ class FieldType(Stored, ABC):
         """One spelling for each meaning, given folded text; null where a value says nothing."""
         return values
 
+    def reconcile(self, values: pl.Series) -> pl.Series:
+        """Respell the distinct normalised values of all sides, where only all of them together
+        show that two mean the same. Return `values` itself if nothing changes."""
+        return values
+
     def keys(self, values: pl.Series) -> list[pl.Series]:
         """Blocking keys coarser than the normalised values, which are a key already."""
         return []

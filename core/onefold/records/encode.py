@@ -30,6 +30,9 @@ def encode(name: str, field_type: FieldType, sides: Sequence[pl.Series]) -> Fiel
         places.append(place + seen)
         seen += len(distinct)
     values, codes = hashed_dictionary(pl.concat(normalised))
+    if (reconciled := field_type.reconcile(values)) is not values:
+        values, merged = hashed_dictionary(reconciled)
+        codes = np.append(merged, np.int32(-1))[codes]
     return Field.of(name, field_type, codes[np.concatenate(places)], values)
 
 

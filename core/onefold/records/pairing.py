@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import product
 
 import polars as pl
@@ -12,6 +13,7 @@ import polars as pl
 Match = tuple[tuple[str, ...], ...]
 
 _ENOUGH = 0.5
+_SAMPLED = 1000
 
 
 def pair_columns(
@@ -24,8 +26,17 @@ def pair_columns(
     left_looks = {a: (_trigrams(left[a]), type_of(((a,), ()))) for a in spare_left}
     right_looks = {b: (_trigrams(right[b]), type_of(((), (b,)))) for b in spare_right}
 
+    @cache
+    def romanised(side: int, name: str) -> Counter[str]:
+        from anyascii import anyascii
+
+        values = (left, right)[side][name].drop_nulls().head(_SAMPLED)
+        return _trigrams(pl.Series([anyascii(value[:80]).lower() for value in values]))
+
     def likeness(a: str, b: str) -> float:
         (grams_a, type_a), (grams_b, type_b) = left_looks[a], right_looks[b]
+        if _is_latin(grams_a) != _is_latin(grams_b):
+            grams_a, grams_b = romanised(0, a), romanised(1, b)
         header = _cosine(_trigrams(pl.Series([_plain(a)])), _trigrams(pl.Series([_plain(b)])))
         # Only a header shows that a date is a birth date, and it may be in any language.
         alike = type_a.removeprefix("birth-") == type_b.removeprefix("birth-")
@@ -71,8 +82,12 @@ def _words(column: pl.Series) -> pl.Series:
 
 
 def _trigrams(column: pl.Series) -> Counter[str]:
-    texts = (f" {value[:80]} " for value in column.drop_nulls().head(1000))
+    texts = (f" {value[:80]} " for value in column.drop_nulls().head(_SAMPLED))
     return Counter(text[i : i + 3] for text in texts for i in range(len(text) - 2))
+
+
+def _is_latin(grams: Counter[str]) -> bool:
+    return 2 * sum(map(str.isascii, grams)) > len(grams)
 
 
 def _cosine(a: Counter[str], b: Counter[str]) -> float:

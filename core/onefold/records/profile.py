@@ -111,7 +111,7 @@ def _text(column: pl.Series) -> pl.Series:
         if isinstance(column.dtype, pl.Map):
             column = flat(column.to_frame()).to_series()
         if isinstance(column.dtype, pl.List):
-            return column.cast(pl.List(pl.String)).list.join(", ")
+            return column.cast(pl.List(pl.String)).list.join("; ")
         if isinstance(column.dtype, pl.Struct):
             return cells(column.struct.unnest(), column.struct.fields).alias(column.name)
         return column.cast(pl.String)

@@ -1,6 +1,7 @@
 """Folds text so that spelling which carries no meaning cannot tell two values apart."""
 
 import html
+import unicodedata
 from collections.abc import Callable
 
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 _MISSING = [
     *("", "-", "--", "---", "?", "??", ".", "\\n", "#n/a", "n/a", "n.a.", "<na>", "nan", "nil"),
     *("null", "(null)", "none", "(none)", "unknown", "[unknown]", "missing", "(blank)", "tbd"),
+    *("[]", "{}"),
     *("not available", "not applicable", "not known", "not given", "未知", "无", "不详"),
 ]
 # In another case, these are names.
@@ -19,7 +21,7 @@ _LETTERS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ł": "l",
 def fold(values: pl.Series) -> pl.Series:
     """Lower case, no accents, no full-width or traditional forms; null where a cell is missing.
 
-    No script is dropped or transliterated.
+    Digits become 0 to 9, but no script is dropped or transliterated.
     """
     values = where(values, values.str.contains("&", literal=True), _unescaped)
     values = where(values, values.str.len_bytes() != values.str.len_chars(), _plain_letters)
@@ -70,7 +72,12 @@ def _plain_letters(values: pl.Series) -> pl.Series:
     # Only this block of marks is accents: in Indic scripts and Thai, marks are the vowels.
     values = values.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f\p{Cf}]", "")
     values = values.str.normalize("NFC").str.to_lowercase()
-    return values.str.replace_many(_LETTERS | _simplified(values))
+    return values.str.replace_many(_LETTERS | _simplified(values) | _digits(values))
+
+
+def _digits(values: pl.Series) -> dict[str, str]:
+    found = values.str.extract_all(r"[\d--0-9]").explode().drop_nulls().unique()
+    return {digit: str(unicodedata.digit(digit, 0)) for digit in found}
 
 
 def _simplified(values: pl.Series) -> dict[str, str]:

@@ -24,8 +24,11 @@ def rare_spellings(field: Field, weights: Floats | None) -> Flags:
 def regrade(field: Field, rare: Flags, pairs: Pairs, similarity: Floats) -> None:
     """Make a typo a `VARIANT`, a value on one side only a `GAP`, a slip in a number or a code
     `MISKEYED`, and any other difference at most `PARTIAL`."""
-    unequal = np.flatnonzero(similarity < 1)
-    left, right = field.codes[pairs.left[unequal]], field.codes[pairs.right[unequal]]
+    ones, others = field.codes[pairs.left], field.codes[pairs.right]
+    unequal = np.flatnonzero((ones != others) & ((ones | others) >= 0))
+    left, right = ones[unequal], others[unequal]
+    # Lists that share only some of their items describe different events.
+    similarity[unequal[similarity[unequal] == 1]] = PARTIAL
     typo = rare[left] | rare[right]
     grades = np.minimum(similarity[unequal], PARTIAL)
     if isinstance(field.type, Address):
@@ -42,4 +45,4 @@ def regrade(field: Field, rare: Flags, pairs: Pairs, similarity: Floats) -> None
             shortened = shortened[(rare[ends[0]] | rare[ends[1]]) & same_numbers(field, *ends)]
         typo[shortened], grades[shortened] = False, SAME
     similarity[unequal] = np.where(typo, VARIANT, grades)
-    similarity[(field.codes[pairs.left] < 0) != (field.codes[pairs.right] < 0)] = GAP
+    similarity[(ones < 0) != (others < 0)] = GAP

@@ -1,16 +1,31 @@
 """Identifiers, and the columns that only look like them."""
 
+from urllib.parse import unquote
+
 import numpy as np
 import polars as pl
 
 from onefold.plugin.fields import Column, Field
-from onefold.toolkit.arrays import Floats, Hashes, Ints
-from onefold.toolkit.hashing import text_hashes
+from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, where, words
 from onefold_auto.types import CLOSE, SAME
+from onefold_auto.types.lists import Listed, split_where
 from onefold_auto.types.spelling import Spelled, spelling
 
 _CODE_WORDS = ("id", "code", "ssn", "sku", "isbn", "ean", "upc", "doi", "account", "model")
+# National, tax and bank numbers, which are often written in groups.
+_REGISTERS = (
+    *("ssn", "nino", "nhs", "npi", "passport", "vat", "tin", "ein", "iban", "lei", "orcid", "bsn"),
+    *("cpf", "cnpj", "nif", "dni", "pesel", "siren", "siret", "abn", "aadhaar", "personnummer"),
+    *("инн", "身份证", "身份证号", "national", "tax", "insurance"),
+)
+_SPACED_CODE = r"^[a-z]{0,4} ?(\d[ /-]?){6}[\da-z ./-]{0,26}[\da-z]$|^\d{2,3}\.\d{3}\.\d{3}\S*$"
+_CODES = r"^([\w-]*\d{5}[\w-]*\s*[;|,]\s*)+[\w-]*\d{5}[\w-]*$"
+_DOI = r"\b10\.\d{4,9}(?:/|%2f)"
+_BARCODE_WORDS = ("isbn", "isbns", "ean", "upc", "gtin", "barcode")
+_BARCODE = r"(?:\d[ -]?){7,13}[\dx]"
+# One number in ten has a valid check digit by chance.
+_CHECKED, _FEWEST_VALID = 50, 5
 _STAMP_WORDS = ("updated", "modified", "inserted", "imported", "loaded", "edited")
 _ROW_WORDS = ("row", "rownum", "index", "idx", "unnamed", "uuid", "guid", "rec", "record", "pk")
 
@@ -25,38 +40,108 @@ def bare_code(values: pl.Series) -> pl.Series:
     return blank(values, values.str.contains(r"^(9{5,}|x{3,})$"))
 
 
-class Code(Spelled):
+class Code(Listed):
     """An identifier: an account, a tax number, a model number, a web address."""
 
     role = "own"
     chance = 1e-6
     personal = True
+    list_hint = "[;|,]"
 
     def recognise(self, column: Column) -> float:
         if column.share(r"^(https?://|www\.)\S+$") > 0.6:
             return 0.8
-        if column.share(r"\d") < 0.7 or column.share(r"^\S{5,}$|^[\d -]{9,}$") < 0.6:
+        if column.named(*_REGISTERS) and column.share(_SPACED_CODE) > 0.7:
+            return 0.81
+        if column.share(r"\d") < 0.7 or column.share(rf"^\S{{5,}}$|^[\d -]{{9,}}$|{_CODES}") < 0.6:
             return 0
         if column.named(*_CODE_WORDS):
             return 0.7
         ranges = column.share(r"^\d{1,4}[a-z]?-+\d{1,4}[a-z]?$")
         return 0.58 if column.distinct > 0.3 and ranges < 0.5 else 0
 
-    def normalise(self, values: pl.Series) -> pl.Series:
-        return bare_code(values.str.replace(r"^(https?://)?www\.|^https?://", ""))
+    def split(self, values: pl.Series) -> pl.Series:
+        return split_where(values, values.str.contains(_CODES), "[;|,]")
+
+    def normalise_items(self, items: pl.Series) -> pl.Series:
+        return bare_code(items.str.replace(r"^(https?://)?www\.|^https?://", ""))
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
         similarity *= similarity >= np.float32(CLOSE)
-        # One may lack a prefix such as INV.
-        unlike = np.flatnonzero(field.numbers[left] == field.numbers[right])
-        bare = field.text.overlap(left[unlike], right[unlike]) == 1
-        similarity[unlike[bare]] = SAME
+        # One may lack a prefix such as INV, or a tax number's country.
+        uneven = np.flatnonzero(field.text.lengths(left) != field.text.lengths(right))
+        held = uneven[field.text.overlap(left[uneven], right[uneven]) == 1]
+        if len(held):
+            one, other = (
+                field.values.gather(end[held]).str.replace(r"^[a-z]+0*(\d{5,})$", "$1")
+                for end in (left, right)
+            )
+            similarity[held[(one == other).to_numpy()]] = SAME
         return similarity
 
-    def numbers(self, values: pl.Series) -> Hashes:
-        """A hash of each code without the letters before a long number."""
-        return text_hashes(values.str.replace(r"^[a-z]+(\d{5,})$", "$1"))
+
+class Registered(Code):
+    """A code that a registry gives to one thing. The next in its series is another thing."""
+
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
+        """A code that lost a character is a slip."""
+        uneven = field.text.lengths(left) != field.text.lengths(right)
+        return np.where(uneven, super().grade(field, left, right), 0)
+
+
+class Doi(Registered):
+    """A digital object identifier, bare or as a link."""
+
+    def recognise(self, column: Column) -> float:
+        return 0.88 * (column.share(rf"^\S*(doi\W*)?{_DOI}") > 0.6)
+
+    def split(self, values: pl.Series) -> pl.Series:
+        # Old DOIs have semicolons of their own.
+        return values.str.replace_all(rf"[;|,]\s*(\S*{_DOI})", "\n$1").str.split("\n")
+
+    def normalise_items(self, items: pl.Series) -> pl.Series:
+        items = where(items, items.str.contains("%", literal=True), _unquoted)
+        return bare_code(items.str.extract(rf"({_DOI}[^\s?#]*)").fill_null(items))
+
+
+def _unquoted(links: pl.Series) -> pl.Series:
+    return pl.Series([unquote(link) for link in links], dtype=pl.String)
+
+
+class Barcode(Registered):
+    """An ISBN of either length, an EAN or a UPC."""
+
+    def recognise(self, column: Column) -> float:
+        if column.share(_BARCODE) < 0.6:
+            return 0
+        if column.named(*_BARCODE_WORDS):
+            return 0.88
+        if column.share(r"^(97[89]-?)[\d-]{10,14}$|^[\d-]{9,12}x$|^\d{12,13}$") < 0.1:
+            return 0
+        from stdnum import ean, isbn
+
+        some = column.sample.unique().sort().head(_CHECKED).to_list()
+        valid = sum(isbn.is_valid(code) or ean.is_valid(code) for code in some)
+        return 0.88 * (valid >= max(0.8 * len(some), _FEWEST_VALID))
+
+    def split(self, values: pl.Series) -> pl.Series:
+        return split_where(values, values.is_not_null(), "[;|,]")
+
+    def normalise_items(self, items: pl.Series) -> pl.Series:
+        items = items.str.replace(r"isbn[ -]?1[03]\b", "")
+        codes = bare_code(items.str.extract(f"({_BARCODE})").fill_null(items))
+        # A spreadsheet drops the zeros that start an English book's number.
+        return where(codes, codes.str.contains("^[0-9]{6,9}[0-9x]$"), _as_isbn_13)
+
+
+def _as_isbn_13(codes: pl.Series) -> pl.Series:
+    from stdnum import isbn
+
+    def longer(code: str) -> str:
+        return isbn.to_isbn13(code.zfill(10)) if isbn.is_valid(code.zfill(10)) else code
+
+    return pl.Series([longer(code) for code in codes], dtype=pl.String)
 
 
 class Bookkeeping(Spelled):

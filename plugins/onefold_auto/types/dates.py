@@ -7,6 +7,7 @@ from onefold.plugin.fields import Column, Field
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, where
 from onefold_auto.types import CLOSE, PARTIAL, VARIANT
+from onefold_auto.types.numerals import with_digits
 from onefold_auto.types.spelling import Spelled
 
 _MONTHS = (
@@ -42,7 +43,7 @@ def _from_serial(days: pl.Series) -> pl.Series:
 
 
 def _parsed_slowly(values: pl.Series) -> pl.Series:
-    text = pl.col("text")
+    text, values = pl.col("text"), with_digits(values)
     values = where(values, values.str.contains(_SERIAL) & ~values.str.contains(_YEAR), _from_serial)
     month_name = pl.coalesce(
         pl.when(text.str.contains(rf"(?:^|[^a-z])(?:{names})")).then(number)
@@ -201,7 +202,12 @@ class BirthYear(Year):
         return 0.82 * (named and super().recognise(column) > 0)
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        """Ages are often given a few years off. The matches show how far."""
-        apart = np.abs(field.numbers[left] - field.numbers[right])
-        similarity: Floats = _YEARS_APART.take(apart, mode="clip")
-        return similarity
+        return years_apart(field, left, right)
+
+
+def years_apart(field: Field, left: Ints, right: Ints) -> Floats:
+    """Ages are often given a few years off. Each distance is a level of its own, so that the
+    matches show how far."""
+    apart = np.abs(field.numbers[left] - field.numbers[right])
+    similarity: Floats = _YEARS_APART.take(apart, mode="clip")
+    return similarity

@@ -1,16 +1,18 @@
 """People's names."""
 
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from onefold.plugin.fields import Column, Field
+from onefold.plugin.fields import Column, Field, Role
 from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import blank, where, words
 from onefold_auto.types import CLOSE
-from onefold_auto.types.spelling import Spelled, spelling
+from onefold_auto.types.legal_forms import FIRM, without_legal_form
+from onefold_auto.types.spelling import Spelled, Spoken, spelling
 
 _HONORIFIC = r"^(?:(?:mr|mrs|ms|miss|mx|master|dr|prof|sir|dame|rev|capt|herr|frau|mme|mlle) )+"
 _SUFFIX = "jr|sr|junior|senior|ii|iii|iv"
@@ -20,19 +22,32 @@ _PERSON_WORDS = ("full", "fullname", "person", "patient", "student", "employee",
 _EASTERN = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩冯邓曹김이박최정강조윤장임"
 _SEX_WORDS = ("sex", "gender", "geschlecht", "sexe", "sexo", "sesso", "geslacht", "性别")
 _MOST_SEXES = 12
-_FEMALE, _MALE = "^(f|w|muj|女)", "^(m|h|男)"
+_FEMALE, _MALE = "^(f|w|muj|ж|女)", "^(m|h|м|男)"
 _ONE_WORD = r"^[\p{L}\p{M}'.-]+$"
+_PARTICLES = "van|von|der|den|de|del|della|da|das|do|dos|di|du|la|le|los|ter|ten|bin|al|el|y"
+_FORMER_WORDS = ("maiden", "nee", "geburtsname", "maidenname")
+_NICKNAME_WORDS = ("nickname", "nick", "preferred", "rufname")
+_AND = r" (?:and|und|et|och|og|en|y) "
+_COUPLE = rf"^(\S{{2,}})(?: \S+)?{_AND}(\S{{2,}})"
+_MR_AND_MRS = rf"^(?:mr|mrs|dr|herr|frau){_AND}(?:mr|mrs|ms|dr|herr|frau)(?: |$)"
+# What a hospital enters until a child is named, and the same for one of several.
+_NEWBORN = r"^(?:baby|infant|newborn|twin|unnamed) ?(?:boy|girl|male|female)?"
+_UNNAMED = rf"{_NEWBORN}(?: of .+)?$|^(?:boy|girl|male|female)(?: infant| child)?$"
+_NUMBERED = rf"(?:{_NEWBORN}|^boy|^girl) (?:[a-d1-4]|one|two|three)(?: boy| girl)?$"
+# A given name's number is its place among the nicknames, or one of these.
+_OTHER, _STAND_IN, _ONE_OF_TWINS, _TWO_PEOPLE = -1, -2, -3, -4
+_SHORT_FORM = np.float32(0.8)
 
 
 @cache
 def _nicknames() -> tuple[pl.Enum, Flags]:
-    """The known names, and which two are forms of one. The last row is for unknown names."""
+    """The known names, and which two are forms of one. The last rows are for other names."""
     from nicknames import NickNamer
 
     lookup = NickNamer().nickname_lookup
     both = [form for name, shorts in lookup.items() for short in shorts for form in (name, short)]
     names, codes = hashed_dictionary(words(pl.Series(both)))
-    related = np.zeros((len(names) + 1,) * 2, bool)
+    related = np.zeros((len(names) - _TWO_PEOPLE,) * 2, bool)
     related[codes[::2], codes[1::2]] = related[codes[1::2], codes[::2]] = True
     return pl.Enum(names), related
 
@@ -41,10 +56,28 @@ def _given_share(names: pl.Series) -> float:
     return names.cast(_nicknames()[0], strict=False).count() / max(len(names), 1)
 
 
-class GivenName(Spelled):
-    """A first name. Nicknames and initials agree with it."""
+def _name_words(values: pl.Series) -> pl.Series:
+    """Without titles, and with a couple's given names as one word, such as ann&tom."""
+    joined = values.str.contains(r"[&+]")
+    values = words(where(values, joined, lambda some: some.str.replace_all("[&+]", " and ")))
+    values = where(values, values.str.contains(_AND), _as_couples)
+    return values.str.replace(_HONORIFIC, "")
 
-    role = "given"
+
+def _as_couples(names: pl.Series) -> pl.Series:
+    names = names.str.replace(_MR_AND_MRS, "spouse and ").str.replace(_HONORIFIC, "")
+    # In "Jose Ortega y Gasset", the conjunction joins two surnames.
+    one, other = names.str.extract_groups(_COUPLE).struct.unnest()
+    couple = one.is_not_null() & ~names.str.contains(r"^\S+ \S+ y \S+$")
+    both = pl.select(pl.concat_str(pl.min_horizontal(one, other), pl.lit("&"))).to_series()
+    both += pl.select(pl.max_horizontal(one, other)).to_series()
+    return (both + names.str.replace(_COUPLE, "")).zip_with(couple, names).str.strip_chars()
+
+
+class GivenName(Spoken, Spelled):
+    """A first name. Nicknames, initials and a second given name agree with it."""
+
+    role: ClassVar[Role] = "given"
     chance = 0.004
 
     def recognise(self, column: Column) -> float:
@@ -52,33 +85,70 @@ class GivenName(Spelled):
             return 0
         told = column.named(
             "firstname", "forename", "givenname", "fname", "vorname", "prenom", "名"
-        )
+        ) or column.named("имя", "voornaam", "imie")
         if told or (column.named("first", "given", "christian") and len(column.words) <= 3):
             return 0.9 if column.share(_ONE_WORD) > 0.5 else 0
         known = _given_share(column.sample) > 0.4 and not column.named("month")
         return 0.7 if known and column.distinct > 0.03 else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:
-        return words(values).str.replace(_HONORIFIC, "")
+        return _name_words(values)
 
     def keys(self, values: pl.Series) -> list[pl.Series]:
         return [values.str.head(1)]
 
     def numbers(self, values: pl.Series) -> Ints:
-        names, related = _nicknames()
-        return values.cast(names, strict=False).to_physical().fill_null(len(related) - 1).to_numpy()
+        known = values.cast(_nicknames()[0], strict=False).to_physical().cast(pl.Int32)
+        kinds = [values.str.contains(pattern).to_numpy() for pattern in ("&", _NUMBERED, _UNNAMED)]
+        return np.select(
+            kinds, [_TWO_PEOPLE, _ONE_OF_TWINS, _STAND_IN], known.fill_null(_OTHER).to_numpy()
+        )
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = super().compare(field, left, right)
         cut = np.flatnonzero(field.text.starts_alike(left, right))
         shortest = np.minimum(field.text.lengths(left[cut]), field.text.lengths(right[cut]))
         similarity[cut] = np.maximum(similarity[cut], np.where(shortest > 2, CLOSE, 0.6))
-        nicknamed = _nicknames()[1][field.numbers[left], field.numbers[right]]
-        graded: Floats = np.maximum(similarity, np.float32(0.8) * nicknamed)
+        one, other = field.numbers[left], field.numbers[right]
+        graded: Floats = np.maximum(similarity, _SHORT_FORM * _nicknames()[1][one, other])
+        odd = np.flatnonzero(np.minimum(one, other) < _OTHER)
+        lower, higher = np.minimum(one[odd], other[odd]), np.maximum(one[odd], other[odd])
+        # A stand-in says nothing about the name that a child got, but two of them are twins.
+        unknown = (lower == _STAND_IN) & (higher >= _OTHER)
+        couples = (higher == _TWO_PEOPLE) & (graded[odd] > _SHORT_FORM)
+        graded[odd] = np.select([unknown, couples], [np.nan, graded[odd]], 0)
         return graded
 
+    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
+        similarity = spelling(field, left, right)
+        uneven = np.abs(field.text.lengths(left) - field.text.lengths(right)) > 2
+        held = np.flatnonzero(uneven)
+        held = held[field.text.overlap(left[held], right[held]) == 1]
+        held = held[~field.text.starts_alike(left[held], right[held])]
+        if len(held):
+            one, other = (field.values.gather(end[held]).str.split(" ") for end in (left, right))
+            shared = one.list.set_intersection(other).list.len()
+            whole = (shared == one.list.len()) | (shared == other.list.len())
+            similarity[held[whole.to_numpy()]] = _SHORT_FORM
+        return similarity
 
-class Surname(Spelled):
+
+class MiddleName(GivenName):
+    """A further given name, its initial, or the name that someone goes by."""
+
+    role = "detail"
+    chance = 0.03
+
+    def recognise(self, column: Column) -> float:
+        middle = column.named("middle") and (
+            column.named("name", "initial") or len(column.words) == 1
+        )
+        told = middle or column.named("middlename", "mname", "patronymic", "отчество")
+        told = told or (column.named(*_NICKNAME_WORDS) and column.named("nickname", "name"))
+        return 0.91 * (told and column.share(_ONE_WORD) > 0.5)
+
+
+class Surname(Spoken, Spelled):
     """A family name."""
 
     role = "family"
@@ -88,7 +158,8 @@ class Surname(Spelled):
         if column.share(r"\d") > 0.2 or column.share(_ONE_WORD) < 0.5:
             return 0
         told = column.named("surname", "lastname", "familyname", "lname", "nachname", "姓")
-        if told or column.named("apellido", "apellidos", "cognome", "achternaam"):
+        told = told or column.named("фамилия", "nazwisko", "sobrenome", "επωνυμο")
+        if told or column.named("apellido", "apellidos", "cognome", "achternaam", *_FORMER_WORDS):
             return 0.9
         if column.named("last", "family") and (column.named("name") or len(column.words) == 1):
             return 0.9
@@ -144,8 +215,8 @@ class Sex(Spelled):
         return np.zeros(len(left), np.float32)
 
 
-class PersonName(Spelled):
-    """A whole name, in either order. It is compared as a given name, a surname and a suffix."""
+class PersonName(Spoken, Spelled):
+    """A whole name, in either order. It is compared piece by piece."""
 
     role = "given"
     chance = 1e-5
@@ -166,19 +237,41 @@ class PersonName(Spelled):
         return 0.75 if column.named(*_PERSON_WORDS) and column.named(*_NAME_WORDS) else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:
+        firms = values.str.contains(FIRM)
+        names = self._personal(values)
+        if firms.any():
+            # All that follows a firm's first word tells it apart, as a surname does.
+            first, rest = (
+                without_legal_form(values.filter(firms)).str.splitn(" ", 2).struct.unnest()
+            )
+            whole = first + (" " + rest.str.replace_all(" ", "", literal=True)).fill_null("")
+            names = names.scatter(firms.arg_true(), whole)
+        return names
+
+    def _personal(self, values: pl.Series) -> pl.Series:
         values = values.str.replace(rf",? ({_SUFFIX})\.?(,.*)?$", "$2 $1")
         inverted = rf"^([^,]+),(.+?)( (?:{_SUFFIX}))?$"
         values = values.str.replace(inverted, "$2 $1$3").str.replace_all("-", "", literal=True)
-        values = words(values).str.replace(_HONORIFIC, "")
+        values = _name_words(values)
         eastern = values.str.contains(r"^[\p{Han}\p{Hangul}] ?[\p{Han}\p{Hangul}]{1,3}$")
         return where(values, eastern, lambda names: names.str.replace("^(.) ?(.+)", "$2 $1"))
 
     def parts(self, values: pl.Series) -> dict[str, pl.Series]:
-        """The given name, the surname and the suffix of normalised names."""
+        """The pieces of normalised names."""
         suffix = NameSuffix().normalise(values.str.extract(rf" ({_SUFFIX})$"))
         name = values.str.replace(rf" ({_SUFFIX})$", "")
-        given = name.str.extract(r"^(\S+) ")
-        return {"given": given, "family": name.str.extract(r"(\S+)$"), "suffix": suffix}
+        given, middle = name.str.extract(r"^(\S+) "), name.str.extract(r" (.+) ")
+        middle = words(middle.str.replace_all(rf"\b(?:{_PARTICLES})\b", ""))
+        # All of "baby girl" stands for the given name.
+        newborn = name.str.contains(f"{_NEWBORN} ")
+        given = name.str.extract(r"^(.+) ").zip_with(newborn, given)
+        family = name.str.extract(r"(\S+)$")
+        return {
+            "given": given,
+            "family": family,
+            "suffix": suffix,
+            "middle": blank(middle, newborn),
+        }
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         return spelling(field, left, right).clip(CLOSE * field.text.overlap(left, right))

@@ -8,6 +8,8 @@ from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.text import blank
 from onefold_auto.types import PARTIAL
+from onefold_auto.types.dates import years_apart
+from onefold_auto.types.numerals import with_digits
 from onefold_auto.types.spelling import Spelled
 
 _AMOUNT_WORDS = ("price", "amount", "cost", "total", "weight", "salary", "revenue", "preis", "价格")
@@ -47,6 +49,25 @@ class Amount(FieldType):
         return similarity
 
 
+class Age(FieldType):
+    """An age in years, which is often given a few years off."""
+
+    chance = 0.02
+
+    def recognise(self, column: Column) -> float:
+        told = column.named("age", "alter", "edad", "年龄") and not column.named("group", "band")
+        return 0.78 * (told and column.share(r"^\d{1,3}([.,]\d+)?\D{0,10}$") > 0.8)
+
+    def normalise(self, values: pl.Series) -> pl.Series:
+        return values.str.extract("([0-9]{1,3})").cast(pl.Int32).cast(pl.String)
+
+    def numbers(self, values: pl.Series) -> Ints:
+        return values.cast(pl.Int32).to_numpy()
+
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
+        return years_apart(field, left, right)
+
+
 class Number(Spelled):
     """A volume, a track, a house number or a range of pages."""
 
@@ -56,7 +77,9 @@ class Number(Spelled):
         return 0.55 if column.share(r"^\D{0,7}\d[\d\W]*\D{0,7}$") > 0.7 else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:
-        plain = values.str.strip_suffix(".0").str.replace_all(r"(\d),(\d{3})\b", "$1$2")
+        plain = (
+            with_digits(values).str.strip_suffix(".0").str.replace_all(r"(\d),(\d{3})\b", "$1$2")
+        )
         plain = plain.str.replace(r"^-([0-9])", "minus $1").str.replace_all(_LABELS, " ")
         numbers = plain.str.extract_all("[1-9][0-9]*|0\\b").list.join(" ")
         # The letters come last, so that 195A is close to 195 and yet not 195B.

@@ -4,23 +4,57 @@ import numpy as np
 import polars as pl
 
 from onefold.plugin.fields import Column, Field, FieldType
-from onefold.toolkit.arrays import Floats, Ints
-from onefold.toolkit.text import blank, words
+from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold.toolkit.text import blank, where, words
 from onefold_auto.types import CLOSE, PARTIAL
 from onefold_auto.types.codes import bare_code
-from onefold_auto.types.spelling import Spelled, spelled_out, spelling
+from onefold_auto.types.lists import Listed, split_where
+from onefold_auto.types.numerals import with_digits
+from onefold_auto.types.spelling import Spelled, Spoken, spelled_out, spelling
 
 _STREETS = {
     **{"street": "st", "avenue": "ave", "av": "ave", "road": "rd", "drive": "dr", "lane": "ln"},
     **{"boulevard": "blvd", "court": "ct", "place": "pl", "square": "sq", "terrace": "ter"},
     **{"crescent": "cres", "highway": "hwy", "parkway": "pkwy", "circle": "cir", "close": "cl"},
 }
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _SHORT_FORMS = _STREETS | {
+    **{word: f"{number}{word[-2:]}" for number, word in enumerate(_ORDINALS, 1)},
+    **{"bd": "blvd", "boul": "blvd", "impasse": "imp", "chemin": "chem", "faubourg": "fbg"},
+    **{
+        "avenida": "ave",
+        "avda": "ave",
+        "calle": "c",
+        "carrer": "c",
+        "paseo": "pso",
+        "pza": "plaza",
+    },
+    **{"rue": "r", "rua": "r", "travessa": "tv", "viale": "vle", "piazza": "pzza", "corso": "cso"},
+    **{"platz": "pl", "ulica": "ul", "ulitsa": "ul", "aleja": "al", "улица": "ул", "шоссе": "ш"},
+    **{"проспект": "пр", "просп": "пр", "переулок": "пер", "бульвар": "бул", "площадь": "пл"},
+    **dict.fromkeys(["appartement", "appt", "wohnung", "whg", "piso", "apto", "nr"], ""),
+    **dict.fromkeys(["дом", "д", "квартира", "кв"], ""),
     **{"north": "n", "south": "s", "east": "e", "west": "w", "saint": "st"},
     **{"apartment": "", "apt": "", "suite": "", "ste": "", "unit": "", "flat": ""},
 }
 _STREET_WORDS = "|".join(sorted({*_STREETS, *_STREETS.values(), "way", "rue", "calle"}))
-_STREET = rf"\b({_STREET_WORDS})\b|strasse|str\. ?\d|[路街].*号"
+_STREET = "|".join(
+    [
+        rf"\b({_STREET_WORDS})\b|strasse|str\. ?\d|[路街].*号|丁目",
+        r"\b(avenida|avda|rua|viale|piazza|ulica|ul|улица|ул|проспект)\b.*\d|(straat|gatan|vej) \d",
+    ]
+)
+_UNIT_FIRST = r"^(?:(?:apt|apartment|flat|unit|suite)\.? (\w{1,4}),? |(\d{1,4}[a-z]?)/)(\d+[a-z]? )"
+# Parts that are a letter or two, and yet make another address: 12A, Apt B, and North or South.
+_PARTS = (
+    r"^\d+([a-z]) ",
+    rf"\b(?:{'|'.join(sorted(set(_STREETS.values())))}|way) (\d+[a-z]?|[a-z]\d*)$",
+    r"^\d+[a-z]? ([nsew]|[ns][ew]) ",
+    r"[a-z] \d+([a-z])$",
+)
+_HAS_PART = r"\d[a-z](?: |$)|^\d+ [nsew]{1,2} | (?:[a-z]|\S*\d)$"
+# What is left of the similarity of two addresses with another number, unit or side.
+_OTHER_DOOR = 0.65
 _ADDRESS_WORDS = ("address", "addr", "street", "adresse", "strasse", "direccion", "地址", "住址")
 _NUMBER_WORDS = ("number", "no", "num", "nr")
 _UNIT_WORDS = ("unit", "apt", "apartment", "suite", "flat", "housenumber", "hausnummer")
@@ -32,7 +66,7 @@ _PLACE_WORDS = (
 )
 
 
-class Address(Spelled):
+class Address(Spoken, Listed):
     """A street address, with its usual abbreviations."""
 
     role = "home"
@@ -44,15 +78,48 @@ class Address(Spelled):
             return 0
         return 0.85 if column.share(_STREET) > 0.5 else 0.7 * column.named(*_ADDRESS_WORDS)
 
-    def normalise(self, values: pl.Series) -> pl.Series:
-        return spelled_out(words(values), _SHORT_FORMS)
+    def split(self, values: pl.Series) -> pl.Series:
+        """Semicolons also part the lines of one address, so each item needs a number and a
+        street."""
+        items = values.str.replace_all("|", ";", literal=True).str.split(";")
+        whole = pl.element().str.contains(r"\d") & pl.element().str.contains(_STREET)
+        return split_where(values, items.list.eval(whole).list.all(), "[;|]")
+
+    def normalise_items(self, items: pl.Series) -> pl.Series:
+        items = where(items, items.str.contains(_UNIT_FIRST), _unit_last)
+        items = spelled_out(words(with_digits(items)), _SHORT_FORMS)
+        return where(items, items.str.contains("str", literal=True), _germanic)
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
         # One may add a building's name, or order its parts otherwise.
         held = field.text.overlap(left, right)
         similarity = np.maximum(similarity, np.where(held >= 0.85, 0.8, PARTIAL * (held >= 0.6)))
-        return np.where(field.text.numbers_clash(left, right), similarity * 0.65, similarity)
+        clash = field.text.numbers_clash(left, right)
+        near = np.flatnonzero(~clash & (similarity >= CLOSE))
+        clash[near] = _parts_clash(field.values, left[near], right[near])
+        return np.where(clash, similarity * _OTHER_DOOR, similarity)
+
+
+def _unit_last(addresses: pl.Series) -> pl.Series:
+    return addresses.str.replace(_UNIT_FIRST + "([^,]*)", "$3$4 $1$2")
+
+
+def _germanic(streets: pl.Series) -> pl.Series:
+    return streets.str.replace_all(r" ?str(?:asse|aat)?\b", "str")
+
+
+def _parts_clash(values: pl.Series, left: Ints, right: Ints) -> Flags:
+    """Whether both addresses of each pair have some part, and differ in it."""
+    clash = np.ones(len(left), bool)
+    for end in (left, right):
+        if clash.any():
+            clash[clash] = values.gather(end[clash]).str.contains(_HAS_PART).to_numpy()
+    if clash.any():
+        one, other = values.gather(left[clash]), values.gather(right[clash])
+        unlike = ((one.str.extract(p) != other.str.extract(p)).fill_null(False) for p in _PARTS)
+        clash[clash] = np.logical_or.reduce([part.to_numpy() for part in unlike])
+    return clash
 
 
 class HouseNumber(Spelled):
@@ -67,10 +134,10 @@ class HouseNumber(Spelled):
         return 0.86 * (told and column.share(r"^[a-z .#]{0,10}\d{1,5}\W?\w{0,3}$") > 0.6)
 
     def normalise(self, values: pl.Series) -> pl.Series:
-        return bare_code(spelled_out(words(values), _SHORT_FORMS))
+        return bare_code(spelled_out(words(with_digits(values)), _SHORT_FORMS))
 
 
-class Place(Spelled):
+class Place(Spoken, Spelled):
     """A town, region or country."""
 
     role = "area"

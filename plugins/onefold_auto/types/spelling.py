@@ -8,6 +8,7 @@ import polars as pl
 from onefold.plugin.fields import Field, FieldType
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import words
+from onefold_auto.scripts.romanising import in_one_script
 from onefold_auto.types import CLOSE, PARTIAL, VARIANT
 
 _LONGEST = 64
@@ -36,6 +37,13 @@ def spelled_out(values: pl.Series, short_forms: dict[str, str]) -> pl.Series:
     padded = " " + values.str.replace_all(" ", "  ", literal=True) + " "
     forms = {f" {word} ": f" {form} " if form else "" for word, form in short_forms.items()}
     return padded.str.replace_many(forms).str.replace_all("  ", " ", literal=True).str.strip_chars()
+
+
+class Spoken(FieldType):
+    """Words, which any script may spell."""
+
+    def reconcile(self, values: pl.Series) -> pl.Series:
+        return in_one_script(values)
 
 
 class Spelled(FieldType):

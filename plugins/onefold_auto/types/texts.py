@@ -2,22 +2,20 @@
 
 import polars as pl
 
-from onefold.plugin.fields import Column, Field, FieldType
+from onefold.plugin.fields import Column, Field
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import where, words
-from onefold_auto.types.spelling import Spelled, spelled_out
+from onefold_auto.types.legal_forms import FIRM, LEGAL_FORMS, without_outer_form
+from onefold_auto.types.numerals import with_digits
+from onefold_auto.types.spelling import Spelled, Spoken, spelled_out
 
-_LEGAL_FORMS = (
-    *("inc", "incorporated", "corp", "corporation", "co", "company", "ltd", "limited", "llc"),
-    *("llp", "lp", "plc", "gmbh", "ag", "kg", "sa", "sarl", "srl", "spa", "bv", "nv", "pty", "oy"),
-)
 _TITLE_WORDS = (
     *("title", "name", "product", "item", "film", "movie", "song", "book", "headline"),
     *("titel", "titre", "titulo", "名称", "标题"),
 )
 _COMPANY_WORDS = ("company", "organisation", "organization", "business", "employer", "firm")
 _COMPANY_FORMS = {
-    **dict.fromkeys([*_LEGAL_FORMS, "the", "and"], ""),
+    **dict.fromkeys([*LEGAL_FORMS, "the", "and"], ""),
     **{"international": "intl", "brothers": "bros", "manufacturing": "mfg", "services": "svcs"},
 }
 # Stands for a decimal point. It is a digit itself, so it outlives the removal of punctuation.
@@ -36,7 +34,7 @@ def _joined_codes(values: pl.Series) -> pl.Series:
     return values.str.replace_all(rf"\b(\d{{1,4}}(?:{POINT}\d+)?)([a-z]+)\b", "$1 $2")
 
 
-class Text(FieldType):
+class Text(Spoken):
     """Words, compared by how much of their weight the other record holds."""
 
     chance = 1e-3
@@ -45,6 +43,7 @@ class Text(FieldType):
         return 0.4
 
     def normalise(self, values: pl.Series) -> pl.Series:
+        values = with_digits(values)
         values = where(values, values.str.contains(r"\d"), _joined_codes)
         unspaced = values.str.contains(UNSPACED)
         values = where(values, unspaced, lambda some: some.str.replace_all(UNSPACED, " $0 "))
@@ -75,15 +74,12 @@ class Company(Title):
     """An organisation's name, whatever its legal form."""
 
     def recognise(self, column: Column) -> float:
-        if column.share(rf"\b({'|'.join(_LEGAL_FORMS)})\.?$|公司$") > 0.2:
+        if column.share(rf"{FIRM}|\bsa$") > 0.2:
             return 0.82
         return 0.66 * (column.named(*_COMPANY_WORDS) and column.share(r"\p{L}{2}") > 0.7)
 
     def normalise(self, values: pl.Series) -> pl.Series:
-        values = values.str.replace_all(r"\b(\p{L})\.", "$1").str.replace(
-            "(股份)?(有限)?(责任)?公司$", ""
-        )
-        names = super().normalise(values)
+        names = super().normalise(without_outer_form(values))
         bare = spelled_out(names, _COMPANY_FORMS)
         return bare.zip_with(bare != "", names)
 

@@ -1,0 +1,1 @@
+"""Lets values in other scripts meet their Latin spellings."""
