@@ -2,11 +2,13 @@
 
     python -m tests.benchmarks.align DATA accuracy   each method's F1, beside plain kernel CCA
     python -m tests.benchmarks.align DATA forecast   the expected accuracy beside the real one
+    python -m tests.benchmarks.align DATA texts      titles and abstracts, beside plain TF-IDF
     python -m tests.benchmarks.align DATA scale [N]  two made-up collections of N objects
 
 DATA holds a folder for each set, with left.csv, right.csv (or .csv.gz), anchors.csv and truth.csv.
 """
 
+import json
 import resource
 import subprocess
 import sys
@@ -18,6 +20,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy.optimize import linear_sum_assignment
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import KernelCenterer, normalize
 
@@ -133,6 +136,22 @@ def make_collections(folder, size, anchors=2000):
     return pairs[anchors:]
 
 
+def texts(data):
+    """The titles and abstracts of DATA/dblp-qian/papers.jsonl, in a shuffled order."""
+    papers = map(json.loads, (data / "dblp-qian/papers.jsonl").read_text().splitlines())
+    pairs = sorted({p["title"]: p["abstract"] for p in papers if p.get("abstract")}.items())
+    titles, abstracts = np.random.default_rng(0).permutation(pairs)[:1500].T.tolist()
+    rows = TfidfVectorizer(sublinear_tf=True).fit_transform(titles + abstracts)
+    for count in (10, 50, 500):
+        cosines = (rows[count:1500] @ rows[1500 + count :].T).toarray()
+        plain = np.mean(np.equal(*linear_sum_assignment(cosines, maximize=True)))
+        result = onefold.align(titles, abstracts, [(n, n) for n in range(1, count + 1)])
+        found = result.frame[count:]
+        f1 = 2 * (found["left_id"] == found["right_id"]).sum() / (len(found) + 1500 - count)
+        expected = result.summary["counts"]["expected accuracy"]
+        print(f"{count:4} anchors: F1 {f1:.3f}, expected accuracy {expected}; TF-IDF {plain:.3f}")
+
+
 def scale(size):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -150,6 +169,8 @@ def scale(size):
 if __name__ == "__main__":
     if sys.argv[2] == "scale":
         scale(int(sys.argv[3]) if sys.argv[3:] else 100_000)
+    elif sys.argv[2] == "texts":
+        texts(Path(sys.argv[1]))
     else:
         for set_name in SETS:
             {"accuracy": accuracy, "forecast": forecast}[sys.argv[2]](Path(sys.argv[1]) / set_name)

@@ -21,6 +21,7 @@ from onefold.spaces.aligner import Aligner, fit_aligner
 from onefold.spaces.anchors import Rows, check_enough, read_anchors, split_rows
 from onefold.spaces.collection import Collection, read_collection
 from onefold.spaces.learned import Learned
+from onefold.spaces.overlap import joined_words, most_overlapping
 from onefold.spaces.rivals import weigh_rivals
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Floats, Ints
@@ -31,6 +32,8 @@ from onefold.toolkit.spaces import Spaces
 MOST_ANCHORS, STRANGERS = 20_000, 2000
 PLACED_AT_ONCE, SHARD_PAIRS = 4096, 400_000
 _RANDOM_PAIRS = 20_000
+# Candidates that shared words give each object, and the objects in one such search.
+_BY_WORDS, _WORD_QUERIES = 20, 16_384
 
 
 def align(left: Any, right: Any, anchors: Any = None, **settings: Any) -> Result:
@@ -65,7 +68,7 @@ class Align(Job):
             Step("learn", self._learn),
             Step("place", self._place, lambda done: len(_blocks(done))),
             Step("index", self._index),
-            Step("search", self._search, lambda done: done["index"][0][1].passes()),
+            Step("search", self._search, _searches),
             Step("shard", lambda done, part: shards.boundaries(done["search"], SHARD_PAIRS)),
             Step("score", self._score, lambda done: len(done["shard"][0]) - 1),
             Step("weigh", self._weigh),
@@ -137,13 +140,22 @@ class Align(Job):
         room = np.concatenate([np.empty(0, np.float32), *(room for _, room in done["place"])])
         split, shared = len(done["anchor"][0][0].free), Features(columns, places)
         pool = Spaces(len(places), split=split, shared=shared, room=room, wanted=self.spec.top)
+        if _learned(done).aligner.overlap and pool.possible_pairs:
+            sides = zip(done["read"], done["anchor"][0], strict=True)
+            pool = replace(pool, words=joined_words(*(s.points[rows.free] for s, rows in sides)))
         blocker: Blocker = self.plan.new("blocker")
         blocker.fit(pool)
         return pool, blocker
 
     def _search(self, done: Done, part: int) -> Pairs:
-        found: Pairs = done["index"][0][1].candidates(_pool(done), part)
-        return found.distinct()
+        pool, blocker = done["index"][0]
+        if part < blocker.passes():
+            found: Pairs = blocker.candidates(pool, part)
+            return found.distinct()
+        asking, offered = _word_searches(pool)[part - blocker.passes()]
+        count = max(_BY_WORDS, pool.wanted or 0)
+        rows, columns = most_overlapping(pool.words, asking, offered, count)
+        return Pairs.of(asking[rows], offered[columns]).distinct()
 
     def _score(self, done: Done, part: int) -> tuple[Pairs, Floats]:
         pairs = shards.shard(done["search"], done["shard"][0], part)
@@ -176,6 +188,23 @@ def _blocks(done: Done) -> list[tuple[int, Ints]]:
         (side, rows.free[start : start + PLACED_AT_ONCE])
         for side, rows in enumerate(done["anchor"][0])
         for start in range(0, len(rows.free), PLACED_AT_ONCE)
+    ]
+
+
+def _searches(done: Done) -> int:
+    pool, blocker = done["index"][0]
+    return int(blocker.passes()) + len(_word_searches(pool))
+
+
+def _word_searches(pool: Spaces) -> list[tuple[Ints, Ints]]:
+    """Some records of one side, and all of the other."""
+    if pool.words is None:
+        return []
+    left, right = np.split(np.arange(len(pool)), [pool.split or 0])
+    return [
+        (asking[start : start + _WORD_QUERIES], offered)
+        for asking, offered in ((left, right), (right, left))
+        for start in range(0, len(asking), _WORD_QUERIES)
     ]
 
 

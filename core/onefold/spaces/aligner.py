@@ -10,13 +10,14 @@ from onefold.plugin.data import Feature, Features, Pairs, Records, Training
 from onefold.plugin.stages import Matcher, Selector
 from onefold.plugin.state import Stored
 from onefold.spaces.crowding import Crowds
+from onefold.spaces.overlap import joined_words, overlap_signs, partners_overlap
 from onefold.spaces.rehearsal import FOLDS, Rehearsal
 from onefold.spaces.training import fitted_matcher, part_of, subset_score, training_for
 from onefold.toolkit.arrays import Floats, Ints, logit
 from onefold.toolkit.checks import require
 from onefold.toolkit.logistic import Line, fit_logistic
 from onefold.toolkit.points import Points
-from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, rooms
+from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, as_spaces, rooms
 
 # Coordinates in a batch of pairs, which then stays in the processor's cache.
 _BATCH_CELLS = 250_000
@@ -36,7 +37,10 @@ class Trial(Stored):
 
 @dataclass(frozen=True)
 class Aligner(Stored):
-    """`axes` and `kept` are the featurizer's axes and pair features that selection left."""
+    """`axes` and `kept` are the featurizer's axes and pair features that selection left.
+
+    With `overlap`, the words that two objects share count too.
+    """
 
     featurizer: SpaceFeaturizer
     matcher: Matcher
@@ -44,6 +48,7 @@ class Aligner(Stored):
     kept: Ints
     crowds: Crowds
     calibration: Line
+    overlap: bool = False
 
     def columns(self) -> tuple[Feature, ...]:
         axes = self.featurizer.axes()
@@ -58,12 +63,16 @@ class Aligner(Stored):
         return self.featurizer.compare(records, pairs).keep(self.kept)
 
     def signs(self, records: Records, pairs: Pairs) -> Floats:
-        """The matcher's log odds for each pair, and how crowded its two objects are."""
+        """The matcher's log odds for each pair, and its objects' shared words or their room."""
         size = max(_BATCH_CELLS // len(self.axes), 1)
         batches = (pairs[start : start + size] for start in range(0, len(pairs), size))
         chances = [self.matcher.predict(self.features(records, batch)) for batch in batches]
+        odds = logit(np.concatenate([np.empty(0), *chances]))
+        # Beside shared words, room adds nothing but noise that differs from fold to fold.
+        if (words := as_spaces(records).words) is not None:
+            return np.column_stack([odds, *overlap_signs(words, pairs)])
         room = rooms(records, pairs)
-        return np.column_stack([logit(np.concatenate([np.empty(0), *chances])), room, np.log(room)])
+        return np.column_stack([odds, room, np.log(room)])
 
     def log_ratio(self, records: Records, pairs: Pairs) -> Floats:
         """The logarithm of how much likelier each pair is as partners than as strangers."""
@@ -89,8 +98,11 @@ def fit_aligner(plan: Plan, spaces: Spaces) -> tuple[Aligner, Selector | None, T
         training, records=rehearsal.spaces, features=featurize(training.pairs), featurize=featurize
     )
     raw.matcher.fit(training)
+    if overlap := partners_overlap(spaces):
+        words = joined_words(*rehearsal.spaces.sides)
+        rehearsal = replace(rehearsal, spaces=replace(rehearsal.spaces, words=words))
     calibration, trial = _calibrated(plan, raw, rehearsal, training)
-    return replace(raw, calibration=calibration), selector, trial
+    return replace(raw, calibration=calibration, overlap=overlap), selector, trial
 
 
 def _axes_for(chosen: tuple[Feature, ...], featurizer: SpaceFeaturizer) -> Ints:
@@ -111,7 +123,7 @@ def _calibrated(
     weights, matches = np.concatenate([w for _, w in contests]), rehearsal.matches(pairs)
     odds = fit_logistic(signs, matches, weights, ridge=0.1)
     ratio = Line(odds.slopes, odds.intercept - np.log(matches.sum() / weights[~matches].sum()))
-    if odds.slopes[0] <= 0:
+    if odds.slopes[0] <= 0 and rehearsal.spaces.words is None:
         # A matcher that does worse than chance has found nothing, and not the opposite.
         ratio = Line(np.zeros_like(odds.slopes), 0.0)
     scores, best_rival = ratio(signs), np.full(rehearsal.spaces.anchors, -np.inf)

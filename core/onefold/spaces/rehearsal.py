@@ -6,6 +6,7 @@ import numpy as np
 
 from onefold.plugin.data import Features, Pairs
 from onefold.spaces.crowding import Crowds
+from onefold.spaces.overlap import most_overlapping
 from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold.toolkit.neighbours import nearest
 from onefold.toolkit.points import Points
@@ -82,6 +83,8 @@ class Rehearsal:
         share = min(_FAR / len(offered), 1.0)
         weights[np.random.default_rng([seed, number]).random(weights.shape) < share] = 1 / share
         np.put_along_axis(weights, nearest(places[fold], places[offered], _NEAR), 1, axis=1)
+        if self.spaces.words is not None:
+            weights[most_overlapping(self.spaces.words, fold, offered, _NEAR)] = 1
         np.fill_diagonal(weights, 1)
         rows, columns = np.nonzero(weights)
         return Pairs.of(fold[rows], offered[columns]), weights[rows, columns]

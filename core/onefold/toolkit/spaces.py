@@ -10,6 +10,7 @@ from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats
 from onefold.toolkit.points import Points
+from onefold.toolkit.vectors import Vectors
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Spaces(Records):
     `sides` holds the objects as given, wherever a stage is fitted. `shared` holds every record's
     place in the featurizer's common space, once there is one, and `room` its mean squared distance
     there to its near neighbours on the other side. If `wanted` is set, a blocker should find at
-    least so many candidates for each left object.
+    least so many candidates for each left object. `words` has a row for every record, if the
+    sides have terms in common.
     """
 
     sides: tuple[Points, ...] = ()
@@ -27,6 +29,7 @@ class Spaces(Records):
     shared: Features | None = None
     room: Floats | None = None
     wanted: int | None = None
+    words: Vectors | None = None
 
     @classmethod
     def of(cls, left: Points, right: Points, anchors: int, shared: Features | None = None) -> Self:

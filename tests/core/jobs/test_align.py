@@ -140,6 +140,16 @@ def test_text_is_aligned_with_sparse_counts_and_read_alike_by_a_model(tmp_path):
     assert again.frame["right_id"].to_list() == [71]
 
 
+def test_texts_are_paired_by_the_words_that_they_share(tmp_path):
+    """No two pairs have a word in common, so the anchors teach no space."""
+    letters = np.random.default_rng(0).choice(list("abcdefghijklmnop"), (150, 12, 6))
+    words = [["".join(word) for word in text] for text in letters]
+    titles, abstracts = ([" ".join(text[part]) for text in words] for part in np.s_[:3, 1:])
+    assert hits(align(titles, abstracts, 30, save_model=tmp_path / "m")) == 120
+    again = onefold.align(titles[140:141], abstracts[100:], model=tmp_path / "m")
+    assert again.frame["right_id"].to_list() == [41]
+
+
 @pytest.mark.parametrize(("lefts", "rights"), [(60, 60), (60, 200), (200, 60), (61, 61)])
 def test_few_or_no_objects_beside_the_anchors(lefts, rights):
     assert len(align(LEFT[:lefts], RIGHT[:rights]).frame) == min(lefts, rights)
