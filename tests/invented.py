@@ -129,3 +129,12 @@ def mistakes(rows, **settings):
     result = onefold.dedupe(frame.drop("entity"), **settings).frame
     wrong = groups(result, "cluster_id") - groups(frame, "entity")
     return [frame.filter(pl.col("id").is_in(sorted(ids))).rows() for ids in wrong]
+
+
+def link_errors(left, right, **settings):
+    """The numbers of missed and of false links."""
+    left, right = table(left, "l"), table(right, "r")
+    links = onefold.link(left.drop("entity"), right.drop("entity"), **settings).frame
+    found = set(links.select("left_id", "right_id").rows())
+    true = set(left.join(right, "entity").select("id", "id_right").rows())
+    return len(true - found), len(found - true)

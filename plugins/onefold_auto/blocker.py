@@ -11,9 +11,10 @@ from onefold.plugin.stages import Blocker, StageOptions
 from onefold.toolkit.arrays import Flags, Floats, Ints, mix
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold_auto.blocks import crowd, narrowed, pairs_sharing
+from onefold_auto.events.gaps import Gaps
 from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
-from onefold_auto.people.name_forms import word_keys
+from onefold_auto.people.name_forms import sound_keys, word_keys
 from onefold_auto.siblings import item_keys
 from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.retrieval import Index
@@ -40,6 +41,7 @@ class KeysAndText(Surveying, Blocker):
     def fit(self, records: Records) -> None:
         parts = lay_out(records)
         roles, record_weight = {part.role for part in parts}, record_weights(parts)
+        gaps = Gaps.of(records, parts)
         wordy = [part for part in parts if is_wordy(part.field)]
         self.index, self.queries = None, []
         if "title" in roles:
@@ -50,9 +52,10 @@ class KeysAndText(Surveying, Blocker):
             self.queries = list(pairwise(cuts))
             parts = [part for part in parts if part.role in ("title", "own", "home")]
         self.keys, self.plans = _plans(parts, len(records), record_weight)
-        for key in (*item_keys(parts), *word_keys(parts)):
-            self.plans.append((len(self.keys),) * 2)
-            self.keys.append(key)
+        alone = (*item_keys(parts), *word_keys(parts), *sound_keys(parts))
+        for both in (*((key,) for key in alone), *(gaps.keys() if gaps else ())):
+            self.plans.append((len(self.keys), len(self.keys) + len(both) - 1))
+            self.keys += both
         if not roles & {"given", "title"}:
             thirds = range(len(self.keys), len(self.keys) + 3)
             self.plans += combinations_with_replacement(thirds, 2)

@@ -6,6 +6,7 @@ from typing import Literal
 from onefold.plugin.data import Features, Records
 from onefold.plugin.fields import FieldType, Role
 from onefold.plugin.state import Stored
+from onefold_auto.events.gaps import GAP
 from onefold_auto.types.dates import Date, Year
 from onefold_auto.types.numbers import Amount, Number
 from onefold_auto.types.places import Address, Coordinate
@@ -44,7 +45,7 @@ def clues_in(features: Features, records: Records) -> list[Clue]:
     places = {column.name: place for place, column in enumerate(features.columns)}
     clues = []
     for place, column in enumerate(features.columns):
-        if column.measure != "rarity":
+        if column.measure not in ("rarity", GAP):
             kind = types.get(column.field or "", Text())
             form: Form = next(
                 (form for form, some in _FORMS.items() if isinstance(kind, some)), "short"

@@ -8,6 +8,7 @@ from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 from onefold_auto.comparison import similarity_of_codes
+from onefold_auto.events.gaps import GapFeatures, Gaps
 from onefold_auto.events.grades import rare_spellings, regrade
 from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
@@ -34,12 +35,16 @@ class ByType(Surveying, Featurizer):
         self.implications = implications(self.parts)
         self.siblings = [group for group in sibling_groups(self.parts) if len(group[0]) > 1]
         self.text = TextFeatures(self.parts, weights) if "title" in roles else None
+        gaps = Gaps.of(records, self.parts)
+        self.gaps = GapFeatures(gaps) if gaps else None
         named = roles & {"given", "title"}
         self.rare = [] if named else [rare_spellings(part.field, weights) for part in self.parts]
 
     def compare(self, records: Records, pairs: Pairs) -> Features:
         columns = [feature for part in self.parts for feature in _features_of(part)]
         columns += self.text.columns() if self.text else []
+        of_gaps = len(columns)
+        columns += self.gaps.columns() if self.gaps else []
         values = np.empty((len(columns), len(pairs)), np.float32)
         similarity, rarity = (values[i : 2 * len(self.parts) : 2] for i in (0, 1))
         pairs = Pairs(*(np.require(end, np.int32, ["C", "W"]) for end in (pairs.left, pairs.right)))
@@ -53,7 +58,9 @@ class ByType(Surveying, Featurizer):
         for group in self.siblings:
             cross([p.field for p in self.parts], self.rarities, group, pairs, similarity, rarity)
         if self.text:
-            self.text.compare(pairs, similarity, values[2 * len(self.parts) :])
+            self.text.compare(pairs, similarity, values[2 * len(self.parts) : of_gaps])
+        if self.gaps:
+            self.gaps.compare(pairs, values[of_gaps:])
         for cause, effect, left_over in self.implications:
             implied = similarity[cause] >= AGREEMENT
             np.minimum(rarity[effect], left_over, out=rarity[effect], where=implied)

@@ -7,6 +7,7 @@ from onefold.plugin.stages import Matcher
 from onefold.toolkit.arrays import Floats, Ints
 from onefold_auto.clues import clues_in
 from onefold_auto.events.copies import Copies
+from onefold_auto.events.drift import Drift
 from onefold_auto.identifiers import Identifiers
 from onefold_auto.people.mixture import Mixture
 from onefold_auto.things.scorecard import Scorecard
@@ -20,14 +21,16 @@ class SelfTaught(Matcher):
     def fit(self, training: Training) -> None:
         clues = clues_in(training.features, training.records)
         survey, roles = training.records.survey, {clue.role for clue in clues}
-        self.model: Mixture | Scorecard | Copies
+        self.model: Mixture | Scorecard | Copies | Drift
         if "given" in roles:
             self.model = Mixture(training, clues, self.seed)
+        elif drift := Drift.fitting(training, clues, self.seed):
+            self.model = drift
         elif survey and survey.subject is None and any(clue.rarity >= 0 for clue in clues):
             self.model = Copies(training, clues)
         else:
             self.model = Scorecard(training, clues)
-        if not isinstance(self.model, Copies):
+        if not isinstance(self.model, Copies | Drift):
             identifiers = Identifiers(training, clues, self.model.predict)
             self.identifiers = identifiers if identifiers.found else None
 

@@ -6,11 +6,12 @@ import polars as pl
 
 from onefold.plugin.data import Pairs
 from onefold.plugin.fields import Field
-from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold.toolkit.arrays import Flags, Floats, Ints, mix
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import blank
 from onefold_auto.layout import Part, is_alias, names_of
 from onefold_auto.types import AGREEMENT, SAME, VARIANT
+from onefold_auto.types.spelling import soundex
 
 # Within a text, a word loses the two bits of its sketch that mark its ends.
 _END_BITS = 2
@@ -74,6 +75,16 @@ def _holds(texts: Field, holders: Ints, names: Field, named: Ints) -> Flags:
         word = " " + names.values.gather(name[held]) + " "
         held[held] = padded.str.contains(pl.lit(word), literal=True).to_numpy()
     return held
+
+
+def sound_keys(parts: list[Part]) -> list[Ints]:
+    """The given name with the surname's sound, for tables that have no contact to search by."""
+    if (names := names_of(parts)) is None or any(part.role in ("own", "home") for part in parts):
+        return []
+    given, family = (name.field for name in names)
+    sounds = np.append(hashed_dictionary(soundex(family.values))[1], -1)[family.codes]
+    both = mix(mix(np.zeros(len(sounds), np.uint64), given.codes), sounds) >> np.uint64(33)
+    return [np.where((given.codes | sounds) < 0, -1, both.astype(np.int32))]
 
 
 def word_keys(parts: list[Part]) -> list[Ints]:

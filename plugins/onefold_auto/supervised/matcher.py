@@ -10,6 +10,7 @@ from onefold.plugin.data import Features, Training
 from onefold.plugin.stages import Matcher
 from onefold.toolkit.arrays import Floats, Ints, logit
 from onefold.toolkit.checks import require
+from onefold_auto.events.gaps import GAP
 from onefold_auto.matcher import SelfTaught
 from onefold_auto.supervised.featurizer import FINE
 from onefold_auto.supervised.lessons import Correction, correction
@@ -95,7 +96,9 @@ class Supervised(Matcher):
 
 def _graded_columns(features: Features) -> Ints:
     """Those in which a lower value is weaker evidence."""
-    return np.flatnonzero([c.measure not in (FINE, "rarity", "rarest") for c in features.columns])
+    return np.flatnonzero(
+        [c.measure not in (FINE, GAP, "rarity", "rarest") for c in features.columns]
+    )
 
 
 def _plain_columns(features: Features) -> Ints:

@@ -62,8 +62,8 @@ class Phone(Listed):
     def normalise_items(self, items: pl.Series) -> pl.Series:
         """The national number, without its trunk prefix."""
         digits = items.str.replace_all("-", "", literal=True)
-        digits = where(digits, digits.str.contains("[^0-9]"), _dialled)
-        digits = where(digits, digits.str.contains("^[+0]|^[0-9]{11}"), _national)
+        prefixed = digits.str.contains("[^0-9]|^0") | (digits.str.len_bytes() > 10)
+        digits = where(digits, prefixed, lambda some: _national(_dialled(some)))
         return blank(digits, (digits.str.len_bytes() < 5) | digits.str.contains(_FILLER))
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
@@ -96,8 +96,8 @@ def _national(numbers: pl.Series) -> pl.Series:
     """Country codes are dropped, except where they are all that tells two numbers apart."""
     bare = numbers.str.strip_prefix("+")
     american = bare.str.starts_with("1") & (bare.str.len_bytes() == 11)
-    if american.all():
-        return bare.str.slice(1)
+    if (american | numbers.str.contains("^[1-9][0-9]{0,9}$")).all():
+        return bare.str.slice(1).zip_with(american, bare)
     number, code, rest = pl.col("number"), pl.col("code"), pl.col("rest")
     whole = number.str.extract_groups(_INTERNATIONAL).struct.field("1", "2", "3")
     code_of = pl.coalesce(whole).str.extract(f"^({_country_codes()})")
@@ -134,10 +134,8 @@ class Email(Listed):
         return pl.select(lists).to_series()
 
     def normalise_items(self, items: pl.Series) -> pl.Series:
-        marked = items.str.contains_any(["+", ";"])
-        items = where(items, marked, lambda some: some.str.replace_all(r"\+[^@]*(@)|;", "$1"))
         providers = [f"@{domain}" for domain in (*_SAME_PROVIDER, *_IGNORED_MARKS)]
-        items = where(items, items.str.contains_any(providers), _delivered)
+        items = where(items, items.str.contains_any(["+", ";", *providers]), _delivered)
         return blank(items, items.str.contains(_NO_EMAIL))
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
@@ -151,8 +149,9 @@ class Email(Listed):
 
 
 def _delivered(addresses: pl.Series) -> pl.Series:
+    addresses = addresses.str.replace_all(r"\+[^@]*(@)|;", "$1")
     name, domain = addresses.str.splitn("@", 2).struct.unnest()
     domain = domain.replace(_SAME_PROVIDER)
     for provider, marks in _IGNORED_MARKS.items():
         name = name.str.replace_all(marks, "").zip_with(domain == provider, name)
-    return name + "@" + domain
+    return (name + "@" + domain).fill_null(addresses)

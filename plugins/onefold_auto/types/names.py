@@ -35,7 +35,7 @@ _NEWBORN = r"^(?:baby|infant|newborn|twin|unnamed) ?(?:boy|girl|male|female)?"
 _UNNAMED = rf"{_NEWBORN}(?: of .+)?$|^(?:boy|girl|male|female)(?: infant| child)?$"
 _NUMBERED = rf"(?:{_NEWBORN}|^boy|^girl) (?:[a-d1-4]|one|two|three)(?: boy| girl)?$"
 # A given name's number is its place among the nicknames, or one of these.
-_OTHER, _STAND_IN, _ONE_OF_TWINS, _TWO_PEOPLE = -1, -2, -3, -4
+_OTHER, _SEVERAL, _STAND_IN, _ONE_OF_TWINS, _TWO_PEOPLE = -1, -2, -3, -4, -5
 _SHORT_FORM = np.float32(0.8)
 
 
@@ -99,10 +99,9 @@ class GivenName(Spoken, Spelled):
 
     def numbers(self, values: pl.Series) -> Ints:
         known = values.cast(_nicknames()[0], strict=False).to_physical().cast(pl.Int32)
-        kinds = [values.str.contains(pattern).to_numpy() for pattern in ("&", _NUMBERED, _UNNAMED)]
-        return np.select(
-            kinds, [_TWO_PEOPLE, _ONE_OF_TWINS, _STAND_IN], known.fill_null(_OTHER).to_numpy()
-        )
+        kinds = {_TWO_PEOPLE: "&", _ONE_OF_TWINS: _NUMBERED, _STAND_IN: _UNNAMED, _SEVERAL: " "}
+        found = [values.str.contains(pattern).to_numpy() for pattern in kinds.values()]
+        return np.select(found, list(kinds), known.fill_null(_OTHER).to_numpy()).astype(np.int16)
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = super().compare(field, left, right)
@@ -111,26 +110,25 @@ class GivenName(Spoken, Spelled):
         similarity[cut] = np.maximum(similarity[cut], np.where(shortest > 2, CLOSE, 0.6))
         one, other = field.numbers[left], field.numbers[right]
         graded: Floats = np.maximum(similarity, _SHORT_FORM * _nicknames()[1][one, other])
-        odd = np.flatnonzero(np.minimum(one, other) < _OTHER)
-        lower, higher = np.minimum(one[odd], other[odd]), np.maximum(one[odd], other[odd])
-        # A stand-in says nothing about the name that a child got, but two of them are twins.
-        unknown = (lower == _STAND_IN) & (higher >= _OTHER)
-        couples = (higher == _TWO_PEOPLE) & (graded[odd] > _SHORT_FORM)
-        graded[odd] = np.select([unknown, couples], [np.nan, graded[odd]], 0)
+        if len(odd := np.flatnonzero(np.minimum(one, other) < _OTHER)):
+            lower, higher = np.minimum(one[odd], other[odd]), np.maximum(one[odd], other[odd])
+            usual = np.maximum(graded[odd], _SHORT_FORM * _held(field, left[odd], right[odd]))
+            kept = (lower == _SEVERAL) | ((higher == _TWO_PEOPLE) & (usual > _SHORT_FORM))
+            # A stand-in says nothing about the name that a child got, but two of them are twins.
+            unknown = (lower == _STAND_IN) & (higher >= _SEVERAL)
+            graded[odd] = np.select([kept, unknown], [usual, np.nan], 0)
         return graded
 
-    def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
-        similarity = spelling(field, left, right)
-        uneven = np.abs(field.text.lengths(left) - field.text.lengths(right)) > 2
-        held = np.flatnonzero(uneven)
-        held = held[field.text.overlap(left[held], right[held]) == 1]
-        held = held[~field.text.starts_alike(left[held], right[held])]
-        if len(held):
-            one, other = (field.values.gather(end[held]).str.split(" ") for end in (left, right))
-            shared = one.list.set_intersection(other).list.len()
-            whole = (shared == one.list.len()) | (shared == other.list.len())
-            similarity[held[whole.to_numpy()]] = _SHORT_FORM
-        return similarity
+
+def _held(field: Field, left: Ints, right: Ints) -> Flags:
+    """Whether one name of each pair is among the other's words, other than at their start."""
+    held: Flags = field.text.overlap(left, right) == 1
+    held[held] = ~field.text.starts_alike(left[held], right[held])
+    if held.any():
+        one, other = (field.values.gather(end[held]).str.split(" ") for end in (left, right))
+        shared = one.list.set_intersection(other).list.len()
+        held[held] = ((shared == one.list.len()) | (shared == other.list.len())).to_numpy()
+    return held
 
 
 class MiddleName(GivenName):

@@ -14,6 +14,8 @@ _COUNTING = f"^{_NUMERAL}$|第{_NUMERAL}|{_NUMERAL}(?:{_COUNTERS})"
 
 def with_digits(values: pl.Series) -> pl.Series:
     """三丁目 becomes 3丁目, and both 二十五号 and 二五号 become 25号."""
+    if (values.str.len_bytes() == values.str.len_chars()).all():
+        return values
     return where(values, values.str.contains(_COUNTING), _converted)
 
 

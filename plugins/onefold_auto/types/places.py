@@ -52,7 +52,7 @@ _PARTS = (
     r"^\d+[a-z]? ([nsew]|[ns][ew]) ",
     r"[a-z] \d+([a-z])$",
 )
-_HAS_PART = r"\d[a-z](?: |$)|^\d+ [nsew]{1,2} | (?:[a-z]|\S*\d)$"
+_HAS_PART = r"[0-9][a-z]?$| [a-z]$|^[0-9]+(?:[a-z]| [nsew]{1,2}) "
 # What is left of the similarity of two addresses with another number, unit or side.
 _OTHER_DOOR = 0.65
 _ADDRESS_WORDS = ("address", "addr", "street", "adresse", "strasse", "direccion", "地址", "住址")
@@ -97,6 +97,9 @@ class Address(Spoken, Listed):
         similarity = np.maximum(similarity, np.where(held >= 0.85, 0.8, PARTIAL * (held >= 0.6)))
         clash = field.text.numbers_clash(left, right)
         near = np.flatnonzero(~clash & (similarity >= CLOSE))
+        # Parts that clash take each other's place, so the addresses are about as long.
+        uneven = field.text.lengths(left[near]) - field.text.lengths(right[near])
+        near = near[np.abs(uneven) <= 1]
         clash[near] = _parts_clash(field.values, left[near], right[near])
         return np.where(clash, similarity * _OTHER_DOOR, similarity)
 
@@ -111,10 +114,7 @@ def _germanic(streets: pl.Series) -> pl.Series:
 
 def _parts_clash(values: pl.Series, left: Ints, right: Ints) -> Flags:
     """Whether both addresses of each pair have some part, and differ in it."""
-    clash = np.ones(len(left), bool)
-    for end in (left, right):
-        if clash.any():
-            clash[clash] = values.gather(end[clash]).str.contains(_HAS_PART).to_numpy()
+    clash: Flags = values.gather(left).str.contains(_HAS_PART).to_numpy().copy()
     if clash.any():
         one, other = values.gather(left[clash]), values.gather(right[clash])
         unlike = ((one.str.extract(p) != other.str.extract(p)).fill_null(False) for p in _PARTS)

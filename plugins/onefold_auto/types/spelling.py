@@ -7,11 +7,16 @@ import polars as pl
 
 from onefold.plugin.fields import Field, FieldType
 from onefold.toolkit.arrays import Floats, Ints
-from onefold.toolkit.text import words
+from onefold.toolkit.text import where, words
 from onefold_auto.scripts.romanising import in_one_script
 from onefold_auto.types import CLOSE, PARTIAL, VARIANT
 
 _LONGEST = 64
+_SOUNDS = {
+    letter: str(digit)
+    for digit, letters in enumerate(["aeiouyhw", "bfpv", "cgjkqsxz", "dt", "l", "mn", "r"])
+    for letter in letters
+}
 
 
 def _grades() -> Floats:
@@ -31,12 +36,31 @@ def spelling(field: Field, left: Ints, right: Ints) -> Floats:
     return _GRADES[text.edits(left, right), longer]
 
 
+def soundex(values: pl.Series) -> pl.Series:
+    """The first letter and three more sounds, which outlive a name's being written by ear."""
+    sounds = values.str.replace_many(_SOUNDS)
+    for _ in range(2):
+        sounds = sounds.str.replace_many({digit * 2: digit for digit in "0123456"})
+    return values.str.head(1) + sounds.str.slice(1).str.replace_all("0", "", literal=True).str.head(
+        3
+    )
+
+
 def spelled_out(values: pl.Series, short_forms: dict[str, str]) -> pl.Series:
     """Replace whole words."""
-    # With two spaces between words, one match cannot use up the start of the next.
-    padded = " " + values.str.replace_all(" ", "  ", literal=True) + " "
-    forms = {f" {word} ": f" {form} " if form else "" for word, form in short_forms.items()}
-    return padded.str.replace_many(forms).str.replace_all("  ", " ", literal=True).str.strip_chars()
+    forms = {f" {word} ": f" {form}  " for word, form in short_forms.items()}
+
+    def replaced(texts: pl.Series) -> pl.Series:
+        padded = pl.select(pl.concat_str(pl.lit(" "), pl.lit(texts), pl.lit(" "))).to_series()
+        return padded.str.replace_many(forms).str.strip_prefix(" ").str.strip_chars_end(" ")
+
+    def finished(texts: pl.Series) -> pl.Series:
+        return replaced(texts).str.replace_all("  +", " ").str.strip_chars(" ")
+
+    # A match uses up the space before the next word, which therefore waits for a second pass.
+    once = replaced(values)
+    unfinished = once.str.contains("  ", literal=True)
+    return where(once, unfinished, finished)
 
 
 class Spoken(FieldType):

@@ -5,7 +5,8 @@ import pytest
 from stdnum import isbn
 
 import onefold
-from tests.invented import GIVEN, SURNAMES, World, mistakes, table
+from onefold_auto.types.spelling import soundex
+from tests.invented import GIVEN, SURNAMES, World, link_errors, mistakes, table
 
 
 @pytest.fixture(params=range(2))
@@ -15,15 +16,6 @@ def world(request):
 
 def only(row, *fields):
     return {field: row[field] for field in (*fields, "entity")}
-
-
-def link_errors(left, right, **settings):
-    """The numbers of missed and of false links."""
-    left, right = table(left, "l"), table(right, "r")
-    links = onefold.link(left.drop("entity"), right.drop("entity"), **settings).frame
-    found = set(links.select("left_id", "right_id").rows())
-    true = set(left.join(right, "entity").select("id", "id_right").rows())
-    return len(true - found), len(found - true)
 
 
 def test_a_phone_in_the_other_column_or_an_email_in_a_list(world):
@@ -132,6 +124,20 @@ def test_an_isbn_joins_a_terse_entry_but_not_a_books_chapters(world):
         for i, other in enumerate(books(world)[:7])
     ]
     assert not mistakes(shelf + terse + repeats + chapters)
+
+
+def test_a_saved_model_keeps_its_identifier(tmp_path):
+    shelf = books(World(0))
+    terse = [only(book, "author", "isbn") for book in shelf[:10]]
+    rows = shelf + terse + [book | {"year": None} for book in shelf[10:30]]
+    onefold.dedupe(table(rows).drop("entity"), save_model=tmp_path / "model.zip")
+    assert not mistakes(rows, model=tmp_path / "model.zip")
+
+
+def test_surnames_written_by_ear_share_a_key():
+    assert soundex(pl.Series(["berkshire", "burkshire", "robert", "rubin"])).to_list() == [
+        *("b626", "b626", "r163", "r15")
+    ]
 
 
 def test_an_acronym_needs_a_shared_contact(world):
