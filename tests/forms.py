@@ -79,3 +79,10 @@ def write_folder(folder, forms, render=as_html, suffix=".html"):
 def subjects_by_cluster(frame):
     subject = pl.col("id").str.split("-").list.first()
     return dict(frame.group_by("cluster_id").agg(subject.unique().sort().str.join("+")).rows())
+
+
+def as_record(url, body, header="Content-Type: text/html", status="200 OK", kind="response"):
+    """One record of a web archive."""
+    block = f"HTTP/1.1 {status}\r\n{header}\r\n\r\n".encode() + body
+    head = f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Target-URI: {url}\r\n"
+    return f"{head}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"

@@ -55,7 +55,7 @@ KINDS = {
         "Group search forms by subject.",
         "onefold.jobs.sources:Sources",
         ("INPUT...",),
-        _MODELS,
+        ("labels", "forms", "fields", *_MODELS),
     ),
     "align": JobKind(
         "Pair objects from two collections that share no attribute.",

@@ -71,6 +71,12 @@ class JobSpec(BaseModel):
     )
     rules: dict[str, str] = Field({}, description="By column, how a golden value is chosen.")
     pairs: Annotated[str | None, READS] = Field(None, description="For links: score just these.")
+    forms: Annotated[str | None, WRITES] = Field(
+        None, description="For sources: where to list each form, with its action and fields."
+    )
+    fields: Annotated[str | None, WRITES] = Field(
+        None, description="For sources: where to list the fields that a subject's forms share."
+    )
     anchors: Annotated[str | None, READS] = Field(None, description="For align: known pairs.")
     top: int | None = Field(None, ge=1, le=100, description="For align: candidates per object.")
     model: Annotated[str | None, READS] = Field(None, description="A saved model to apply.")

@@ -11,8 +11,8 @@ from onefold.plugin.data import Clusters, Features
 from onefold.plugin.stages import StageOptions
 from onefold.toolkit.arrays import Floats, Ints, expand
 from onefold.toolkit.checks import require_array
-from onefold.toolkit.documents import aligned, require_names
-from onefold.toolkit.placing import Placer
+from onefold.toolkit.documents import aligned, require_names, totals_by
+from onefold.toolkit.placing import Adopter
 from onefold_dirichlet.cluster_chain import ClusterChain
 
 # The sampler runs on this many forms. Each of the rest then takes its likeliest cluster.
@@ -20,7 +20,7 @@ SAMPLE = 2000
 FIRST_CLUSTERS = 32
 
 
-class Mixture(Placer):
+class Mixture(Adopter):
     """A Dirichlet-process mixture of multinomials, by Gibbs sampling."""
 
     needs = frozenset({"record counts"})
@@ -46,10 +46,8 @@ class Mixture(Placer):
 
     def place(self, features: Features) -> Clusters:
         rows, columns = aligned(features, self.columns)
-        lengths = rows.sum(1, dtype=np.float64)
-        filled = np.flatnonzero(lengths > 0)
-        scale = np.minimum(1, (self.options.length or np.inf) / lengths[filled])
-        rows = csr_array(diags_array(scale) @ rows[filled])
+        filled = np.flatnonzero(rows.sum(1) > 0)
+        rows = self._shortened(rows[filled])
         self.counts = np.pad(self.counts, ((0, 0), (0, len(columns) - len(self.columns))))
         self.columns = columns
         labels, confidence = np.full(len(features), -1), np.zeros(len(features))
@@ -57,6 +55,17 @@ class Mixture(Placer):
         labels[filled[SAMPLE:]], confidence[filled[SAMPLE:]] = self._climbed(rows[SAMPLE:])
         confidence[filled] *= self._typicality(rows, labels[filled])
         return Clusters(labels, confidence)
+
+    def adopt(self, features: Features, labels: Ints) -> None:
+        rows, self.columns = aligned(features, self.columns.clear())
+        self.members = np.bincount(labels[labels >= 0])
+        self.counts = totals_by(labels, self._shortened(rows), len(self.members)).toarray()
+
+    def _shortened(self, rows: csr_array) -> csr_array:
+        lengths = rows.sum(1, dtype=np.float64).clip(1e-9)
+        return csr_array(
+            diags_array(np.minimum(1, (self.options.length or np.inf) / lengths)) @ rows
+        )
 
     def _typicality(self, rows: csr_array, labels: Ints) -> Floats:
         """One less half the distance from each unit row to its cluster's unit mean.

@@ -55,6 +55,8 @@ _PARTICULAR = {
         multiple=True,
     ),
     "pairs": _option("--pairs", "FILE", "Score just these left_id,right_id pairs."),
+    "forms": _option("--forms", "FILE", "Write a row per form, with its action and fields."),
+    "fields": _option("--fields", "FILE", "Write the fields that each subject's forms share."),
     "anchors": _option("--anchors", "FILE", "The known left_id,right_id pairs."),
     "top": _option("--top", "K", "List K ranked candidates for each left object.", type=int),
     "model": _option("--model", "FILE", "Apply a saved model instead of learning."),

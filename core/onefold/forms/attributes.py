@@ -1,4 +1,4 @@
-"""Reads sources that are given as lists of attributes: JSON Lines, JSON or a data frame's rows."""
+"""Reads sources that are given as attribute lists or as crawled pages, in JSON or in rows."""
 
 import io
 import json
@@ -7,9 +7,11 @@ from typing import Any
 
 from onefold.errors import InputError
 from onefold.forms import limits
-from onefold.forms.source import Source, plain
+from onefold.forms.html import read_page
+from onefold.forms.source import Control, Interface, Source, plain
 
 _ATTRIBUTES = ("attributes", "fields", "labels")
+_PAGE, _URL = ("html", "raw_html", "body", "content"), ("url", "uri", "link", "address")
 _OPTIONS = ("options", "values")
 _REMARKS = ("#", "//", "```")
 
@@ -22,7 +24,7 @@ def read_json(text: str, stem: str, lines: bool) -> Iterable[Source]:
         if lines or "Extra data" in str(error):
             return _read_lines(text, stem)
         raise
-    if isinstance(value, list) and any(_attributes(item) is not None for item in value):
+    if isinstance(value, list) and any(map(_is_source, value)):
         return read_items(value, stem)
     limits.check_size(len(text))
     return read_items([value], stem) if lines else [_source(value)]
@@ -70,17 +72,32 @@ def _check_depth(value: Any) -> None:
         raise limits.too_deep()
 
 
+def holds_sources(columns: Iterable[str]) -> bool:
+    return _first(dict.fromkeys(columns, True), *_ATTRIBUTES, *_PAGE) is not None
+
+
+def _is_source(item: Any) -> bool:
+    return _attributes(item) is not None or _first(item, *_PAGE) is not None
+
+
 def _source(item: Any) -> Source:
-    """A list of attributes, or an object with `attributes` and perhaps an `id` and a `title`."""
+    """A list of attributes, or an object with `attributes` or `html`, and perhaps `id`, `url`."""
     name = _text(_first(item, "id")).strip() or None
+    url, title = _text(_first(item, *_URL)).strip(), _text(_first(item, "title"))
     if (attributes := _attributes(item)) is None:
-        return Source.unreadable("no list of attributes", name)
-    source = Source(name=name, context=[_text(_first(item, "title"))])
+        page = next((page for key in _PAGE if (page := _first(item, key))), "" if url else None)
+        if not isinstance(page, str | bytes):
+            return Source.unreadable("no list of attributes", name)
+        if isinstance(page, bytes):
+            return read_page(page, url, name, None)
+        return read_page(page.encode(errors="replace"), url, name, "utf-8")
+    source = Source(name=name, url=url or None, context=[title], interfaces=[Interface()])
     for attribute in attributes:
         if isinstance(attribute, dict):
             _add_attribute(source, attribute)
         else:
             source.labels.append(_text(attribute))
+            source.interfaces[0].fields.append(Control("", label=_text(attribute)))
     return source
 
 
@@ -98,8 +115,11 @@ def _add_attribute(source: Source, attribute: dict[str, Any]) -> None:
         source.controls.append(name)
     if placeholder := _text(_first(attribute, "placeholder")):
         source.labels.append(placeholder)
+    source.interfaces[0].fields.append(control := Control(name, label=label or placeholder))
     if isinstance(options := _first(attribute, *_OPTIONS), list):
-        source.options.append(plain("\n".join([o for o in options if isinstance(o, str)])))
+        texts = [plain(option) for option in options if isinstance(option, str)]
+        source.options.append("\n".join(texts))
+        control.type, control.options = "select", [(text, text) for text in texts]
 
 
 def _first(item: Any, *keys: str) -> Any:

@@ -1,7 +1,7 @@
 """Sources as sparse rows of terms: made a shard at a time, and then joined."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -46,7 +46,8 @@ class Batch(Stored):
             holds = csr_array((np.ones(chosen.sum()), cells), (len(sources), len(distinct)))
             parts[part] = SparseRows.of(holds @ (listed if part in _LISTS else counts))
         uses = np.bincount(phrase, minlength=len(distinct))[words["phrase"].to_numpy()]
-        documents = Documents(len(sources), terms=terms, parts=parts)
+        summaries = pl.Series([source.summary for source in sources], dtype=pl.String)
+        documents = Documents(len(sources), terms=terms, parts=parts, summaries=summaries)
         return cls(documents, _summed(words.with_columns(uses=uses)))
 
     @classmethod
@@ -59,7 +60,9 @@ class Batch(Stored):
             for part in _PARTS
         }
         spellings = _summed(pl.concat([batch.spellings for batch in batches]))
-        return cls(Documents(sum(map(len, documents)), terms=terms, parts=parts), spellings)
+        summaries = pl.concat([each.summaries for each in documents])
+        joined = Documents(len(summaries), terms=terms, parts=parts, summaries=summaries)
+        return cls(joined, spellings)
 
     def records(self) -> tuple[Documents, Ints]:
         """The distinct documents, ordered by content, and each source's (-1 if it is bare)."""
@@ -69,7 +72,8 @@ class Batch(Stored):
         record = np.full(len(documents), -1)
         record[filled] = inverse
         parts = {part: SparseRows.of(documents.mentions(part)[filled[first]]) for part in _PARTS}
-        return Documents(len(first), terms=documents.terms, parts=parts), record
+        summaries = documents.summaries.gather(filled[first])
+        return replace(documents, size=len(first), parts=parts, summaries=summaries), record
 
     def lengths(self) -> Ints:
         """How many terms each source has, counted once in each part."""

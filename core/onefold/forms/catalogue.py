@@ -16,23 +16,28 @@ TOP_TERMS = 6
 
 @dataclass(frozen=True)
 class Catalogue(Stored):
-    """The number and the top terms of each clusterer's label. `issued` is the last number given."""
+    """The number and the top terms of each clusterer's label. `issued` is the last number given.
+
+    The first labels may have `names`.
+    """
 
     numbers: list[int] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     issued: int = 0
+    names: tuple[str, ...] = ()
 
     def validate(self) -> None:
         numbers = all(type(n) is int and 0 <= n < 2**48 for n in [*self.numbers, self.issued])
         texts = [isinstance(text, str) and text.isprintable() for text in self.terms]
         require(numbers and texts == [True] * len(self.numbers), "its clusters are ill described")
+        require(all(isinstance(name, str) for name in self.names), "a subject's name is no text")
 
     def extended(self, sizes: Ints, terms: list[str]) -> "Catalogue":
         """With the labels beyond the known ones, which are numbered from the largest down."""
         known = len(self.numbers)
         rank = np.argsort(np.argsort(-sizes[known:], kind="stable"))
         numbers = self.numbers + (self.issued + 1 + rank).tolist()
-        return Catalogue(numbers, self.terms + terms[known:], self.issued + len(rank))
+        return Catalogue(numbers, self.terms + terms[known:], self.issued + len(rank), self.names)
 
 
 def top_terms(labels: Ints, weights: csr_array, words: pl.Series) -> list[str]:

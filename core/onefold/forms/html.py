@@ -32,6 +32,17 @@ _LABEL_CHARACTERS = 80
 Attributes = Mapping[str, str]
 
 
+def read_page(data: bytes, url: str, name: str | None, encoding: str | None) -> Source:
+    """A crawler's page, named by its address unless it has a name. A bad one gets a note."""
+    try:
+        limits.check_size(len(data))
+        (source,) = read_html(data, url or None, encoding)
+    except InputError as error:
+        source = Source.unreadable(str(error))
+    source.name, source.url = name or url or None, url or source.url
+    return source
+
+
 def read_html(data: bytes, url: str | None = None, encoding: str | None = None) -> list[Source]:
     """`url` and `encoding` are what the crawler recorded, if anything."""
     if data.count(b"<") > limits.HTML_TAGS:

@@ -11,6 +11,10 @@ HTML_NESTING = 1000
 NESTING = 256
 # Text past this many characters in one part of a source adds no evidence, only time.
 TEXT_READ = 200_000
+# Between two records of a web archive.
+WARC_HEADERS = 1 << 20
+# For a stage that reads sentences, which sees no more than this.
+SUMMARY = 500
 # The start of a page tells its subject as well as the whole does.
 PAGE_READ = 4000
 

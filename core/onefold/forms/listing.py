@@ -29,6 +29,12 @@ def _walk(folder: str, prefix: str) -> Iterator[str]:
 def ids_of(rows: pl.DataFrame) -> pl.Series:
     """Each source's `name`, or else its file's stem; where two clash, more of the `path`."""
     path, name = pl.col("path"), pl.col("name")
+    # A crawl may fetch one address several times.
+    visit = pl.int_range(1, pl.len() + 1).over(name)
+    again = (name == pl.col("url")) & (visit > 1)
+    rows = rows.with_columns(
+        name=pl.when(again).then(pl.format("{} ({})", name, visit)).otherwise(name)
+    )
     bare = path.str.replace(r"(?i)(\.[^./]*)?(\.(gz|bz2|xz|zst))?$", "")
     within = pl.when(name.is_null()).then(pl.lit("")).otherwise("#" + name)
     ids = rows.select(id=name.fill_null(bare.str.replace(r"(?s)^.*/", "")))["id"]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from onefold.forms.limits import SUMMARY
+
 
 @dataclass
 class Control:
@@ -48,6 +50,12 @@ class Source:
     @property
     def address(self) -> list[str]:
         return [unquote(self.url)] if self.url else []
+
+    @property
+    def summary(self) -> str:
+        """What says most of the subject, as running text."""
+        texts = (*self.headings, *self.labels, *self.controls, *self.page)
+        return ". ".join(text[:SUMMARY] for text in texts[:SUMMARY] if text)[:SUMMARY]
 
     @staticmethod
     def unreadable(why: str, name: str | None = None) -> "Source":

@@ -19,11 +19,15 @@ _LONGEST_WORD = 40
 
 def terms_of(phrases: pl.Series) -> pl.DataFrame:
     """A row for each word of each phrase: `phrase` (its number), `word` and `term`."""
-    spaced = phrases.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
-    spaced = spaced.str.replace_all(r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2")
-    runs = fold(spaced).str.replace_all("'", "", literal=True).str.extract_all(_WORD)
+    runs = fold(spaced(phrases)).str.replace_all("'", "", literal=True).str.extract_all(_WORD)
     found = runs.to_frame("run").with_row_index("phrase").explode("run").drop_nulls()
     return found.join(_words(found["run"].unique()), "run").drop("run")
+
+
+def spaced(texts: pl.Series) -> pl.Series:
+    """With camelCase cut into words."""
+    texts = texts.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+    return texts.str.replace_all(r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2")
 
 
 def _words(runs: pl.Series) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from lxml import etree
 
 from onefold.errors import InputError
 from onefold.forms import limits
-from onefold.forms.source import Source
+from onefold.forms.source import Control, Interface, Source
 
 
 def read_xml(data: bytes, stem: str) -> list[Source]:
@@ -47,4 +47,12 @@ def _source(element: etree._Element, name: str | None = None) -> Source:
             source.options.append("\n".join([choice.text or "" for choice in part]))
     if not source.labels and element.find(".//attr") is None:
         return Source.unreadable("no form", source.name)
+    forms = list(element.iter("form")) or [element]
+    source.interfaces = [Interface(fields=[*map(_control, form.iter("attr"))]) for form in forms]
     return source
+
+
+def _control(attribute: etree._Element) -> Control:
+    texts = [choice.text or "" for choice in attribute.iterfind("domain/*")]
+    label = attribute.get("name") or attribute.get("label") or ""
+    return Control("", "select" if texts else "text", label, "", [(text, text) for text in texts])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from onefold.errors import InputError, SpecError
 from onefold.files import limits
 from onefold.files.content import name_of
 from onefold.files.failures import reported
-from onefold.files.write import check_apart
+from onefold.files.write import check_apart, write_table
 from onefold.forms.attributes import read_items
 from onefold.forms.batch import Batch
 from onefold.forms.catalogue import Catalogue, top_terms
+from onefold.forms.interfaces import fields_of, forms_of
 from onefold.forms.listing import files_under, ids_of
-from onefold.forms.read import Found, is_readable, read_input, read_within
+from onefold.forms.read import Found, is_crawl, is_readable, read_input, read_within
+from onefold.forms.seeds import Seeds
 from onefold.forms.source import plain
 from onefold.pipeline.job import Done, Job, Step
 from onefold.pipeline.local import call
@@ -30,16 +33,17 @@ from onefold.spec import WRITES, JobSpec
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.checks import require
 from onefold.toolkit.documents import Documents
-from onefold.toolkit.placing import Learner, Placer
+from onefold.toolkit.placing import Adopter, Learner, Placer
 
 SHARD = 2000
+_CHUNK = 1000
 # The paper leaves out forms with fewer words than this. Here they are placed, and marked.
 FEW_WORDS = 3
 # A main cluster holds at least this share of the sources.
 MAIN = 0.02
 
 _ROWS = {
-    **dict.fromkeys(("input", "path", "name", "note"), pl.String),
+    **dict.fromkeys(("input", "path", "name", "note", "url"), pl.String),
     "unread": pl.Boolean,
 }
 
@@ -48,9 +52,19 @@ def sources(*inputs: Any, **settings: Any) -> Result:
     """Group search forms by subject.
 
     An input is a folder, an archive, a file, a list of attribute lists, or a table with the
-    columns `id` and `attributes`. `settings` are the fields of `JobSpec`.
+    columns `id` and `attributes` or `url` and `html`. `settings` are the fields of `JobSpec`.
     """
     return call("sources", inputs, settings)
+
+
+@dataclass(frozen=True)
+class Shard(Stored):
+    """Some files' sources, their forms if those were asked for, and how many files were none."""
+
+    rows: pl.DataFrame
+    batch: Batch
+    forms: pl.DataFrame
+    passed: int
 
 
 @dataclass(frozen=True)
@@ -72,9 +86,14 @@ class Sources(Job):
                 raise SpecError(
                     f"sources compares no pairs, so the {kind} {offer.name!r} is no use"
                 )
-        if spec.save_model and not isinstance(self.plan.new("clusterer"), Placer):
+        if spec.labels and spec.model:
+            raise SpecError("a model has its subjects already; give --labels or --model, not both")
+        needed, act = (
+            (Adopter, "learn from labels") if spec.labels else (Placer, "place new sources")
+        )
+        if spec.save_model and not isinstance(self.plan.new("clusterer"), needed):
             name = self.plan.offers["clusterer"].name
-            raise SpecError(f"the clusterer {name!r} cannot place new sources, so it is not saved")
+            raise SpecError(f"the clusterer {name!r} cannot {act}, so it is not saved")
 
     def given(self) -> set[str]:
         return {"terms"}
@@ -82,7 +101,7 @@ class Sources(Job):
     def steps(self) -> Sequence[Step]:
         return (
             Step("list", self._list),
-            Step("read", self._read, lambda done: -(-len(done["list"][0]) // SHARD)),
+            Step("read", self._read, lambda done: len(done["list"][0])),
             Step("index", self._index),
             Step("cluster", self._cluster),
         )
@@ -99,7 +118,7 @@ class Sources(Job):
             "main clusters": int((sizes >= max(2, MAIN * len(frame))).sum()),
             "largest cluster": sizes.max(),
             "not read": unread,
-            "other files passed over": sum(passed for _, _, passed in done["read"]),
+            "other files passed over": sum(read.passed for read in done["read"]),
         }
         if self.spec.model:
             counts["new clusters"] = catalogue.issued - known.issued
@@ -110,11 +129,29 @@ class Sources(Job):
             "stages": self.plan.provenance(),
             "reports": {kind: report for kind, report in reports.items() if report},
         }
-        files = {"save_model": lambda path: save_model(path, model, self.spec, self.plan)}
-        return Result(frame, summary, files=files if self.spec.save_model else {})
+        files = self._form_files(done["read"], frame)
+        if self.spec.save_model:
+            files["save_model"] = partial(save_model, model=model, spec=self.spec, plan=self.plan)
+        return Result(frame, summary, files=files)
 
-    def _list(self, done: Done, part: int) -> list[tuple[int, str]]:
-        """Each file as an input's number and a path within it, which is the same on any worker."""
+    def _form_files(self, shards: Sequence[Shard], frame: pl.DataFrame) -> dict[str, Any]:
+        firsts = np.cumsum([0, *(len(shard.rows) for shard in shards)])
+        forms = pl.concat(
+            shard.forms.with_columns(pl.col("row") + first)
+            for shard, first in zip(shards, firsts, strict=False)
+        )
+        about = frame.select("id", "cluster_id", pl.selectors.matches("^(subject|url)$"))
+        forms = about[forms["row"]].hstack(forms.drop("row"))
+        files = {"forms": partial(write_table, forms)} if self.spec.forms else {}
+        if self.spec.fields:
+            from onefold.forms.fields import shared_fields
+
+            files["fields"] = partial(write_table, shared_fields(fields_of(forms)))
+        return files
+
+    def _list(self, done: Done, part: int) -> list[list[tuple[int, str]]]:
+        """Each part's files, as an input's number and a path within it, which is the same on any
+        worker. A web archive is a part of its own."""
         listed: list[tuple[int, str]] = []
         for number, given in enumerate(self.spec.inputs):
             if given in self.attached or not Path(given).is_dir():
@@ -124,7 +161,15 @@ class Sources(Job):
                 raise InputError(f"{given} holds no files")
             self._guard_outputs(Path(given), paths)
             listed += [(number, path) for path in paths]
-        return listed
+        parts: list[list[tuple[int, str]]] = []
+        full = True
+        for number, path in listed:
+            crawl = is_crawl(path or self.spec.inputs[number])
+            if full or crawl:
+                parts.append([])
+            parts[-1].append((number, path))
+            full = crawl or len(parts[-1]) == SHARD
+        return parts
 
     def _guard_outputs(self, folder: Path, paths: list[str]) -> None:
         for output in self.spec.paths(WRITES):
@@ -139,24 +184,27 @@ class Sources(Job):
             return read_within(given, path, path)
         return read_input(self.source(given), Path(name_of(given)).name)
 
-    def _read(self, done: Done, part: int) -> tuple[pl.DataFrame, Batch, int]:
-        files = done["list"][0][part * SHARD : (part + 1) * SHARD]
+    def _read(self, done: Done, part: int) -> Shard:
+        files = done["list"][0][part]
         found = ((number, *each) for number, path in files for each in self._found(number, path))
-        rows, batches, passed = [], [], 0
+        rows: list[tuple[Any, ...]] = []
+        batches, forms, passed = [], [forms_of([], 0)], 0
         # An archive or a file of lines may hold any number, so their text is let go in chunks.
-        while chunk := list(islice(found, SHARD)):
+        while chunk := list(islice(found, _CHUNK)):
             read = [(number, path, source) for number, path, source in chunk if source]
-            rows += [(str(n + 1), plain(path), s.name, s.note, s.unread) for n, path, s in read]
+            if self.spec.forms or self.spec.fields:
+                forms.append(forms_of([source for _, _, source in read], len(rows)))
+            rows += [(str(n + 1), plain(p), s.name, s.note, s.url, s.unread) for n, p, s in read]
             limits.check_rows(len(rows), "the input")
             batches.append(Batch.of([source for _, _, source in read]))
             passed += len(chunk) - len(read)
         batch = Batch.joined(batches or [Batch.of([])])
-        return pl.DataFrame(rows, _ROWS, orient="row"), batch, passed
+        return Shard(pl.DataFrame(rows, _ROWS, orient="row"), batch, pl.concat(forms), passed)
 
     def _index(self, done: Done, part: int) -> Index:
-        rows = pl.concat([rows for rows, _, _ in done["read"]])
+        rows = pl.concat([shard.rows for shard in done["read"]])
         limits.check_rows(len(rows), "the input")
-        batch = Batch.joined([batch for _, batch, _ in done["read"]])
+        batch = Batch.joined([shard.batch for shard in done["read"]])
         lengths = pl.Series(batch.lengths())
         short = pl.when(lengths < FEW_WORDS).then(pl.lit("too little text"))
         rows = rows.with_columns(pl.col("note").fill_null(short), id=ids_of(rows))
@@ -164,23 +212,26 @@ class Sources(Job):
         if not len(documents):
             why = f"{rows['path'][0]}: {rows['note'][0]}" if len(rows) else "no pages or lists"
             raise InputError(f"found no form to read in {name_of(self.spec.inputs[0])} ({why})")
-        rows = rows.select("id", "note", "unread", record=record)
+        rows = rows.select("id", "note", "url", "unread", record=record)
         return Index(rows, documents, batch.words())
 
     def _cluster(self, done: Done, part: int) -> tuple[Clusters, Model, Catalogue]:
         documents: Documents = done["index"][0].documents
         if not self.spec.model:
+            labels, rows = self.spec.labels, done["index"][0].rows
+            seeds = Seeds.read(self.source(labels), name_of(labels), rows) if labels else None
             stages = {kind: self.plan.new(kind) for kind in self.plan.offers}
             if "featurizer" in stages:
                 stages["featurizer"].fit(documents)
-            return _clustered(stages, documents), Model(stages, {}), Catalogue()
+            catalogue = Catalogue(names=tuple(seeds.names) if seeds else ())
+            return _clustered(stages, documents, seeds), Model(stages, {}), catalogue
         model = load_model(self.spec.model, self.spec.job)
         with blaming_model(self.spec.model):
             known = model.facts["catalogue"]
             require(isinstance(known, Catalogue), "it lists no clusters")
             if isinstance(featurizer := model.stages.get("featurizer"), Learner):
                 featurizer.update(documents)
-            return _clustered(model.stages, documents), model, known
+            return _clustered(model.stages, documents, None), model, known
 
 
 def _items(given: Any) -> Any:
@@ -190,13 +241,19 @@ def _items(given: Any) -> Any:
         return pl.DataFrame(given).to_dicts()
 
 
-def _clustered(stages: Mapping[str, Any], documents: Documents) -> Clusters:
+def _clustered(stages: Mapping[str, Any], documents: Documents, seeds: Seeds | None) -> Clusters:
     features = stages["featurizer"].describe(documents) if "featurizer" in stages else None
     clusterer = stages["clusterer"]
     if features is not None and isinstance(clusterer, Placer):
-        return clusterer.place(features)
-    found = clusterer.cluster(Evidence(documents, ScoredPairs.joined([]), None, features))
-    return Clusters(np.unique(found.labels, return_inverse=True)[1], found.confidence)
+        found = clusterer.place(features)
+    else:
+        found = clusterer.cluster(Evidence(documents, ScoredPairs.joined([]), None, features))
+        found = Clusters(np.unique(found.labels, return_inverse=True)[1], found.confidence)
+    if seeds is not None:
+        found = seeds.steered(found, documents.salience())
+        if features is not None and isinstance(clusterer, Adopter):
+            clusterer.adopt(features, found.labels)
+    return found
 
 
 def _table(index: Index, clusters: Clusters, known: Catalogue) -> tuple[pl.DataFrame, Catalogue]:
@@ -220,4 +277,9 @@ def _table(index: Index, clusters: Clusters, known: Catalogue) -> tuple[pl.DataF
         top_terms=pl.Series(every.terms).gather(labels).replace("", None),
         note="note",
     )
+    if known.names:
+        named = pl.Series("subject", [*known.names, None])
+        frame = frame.with_columns(named.gather(labels.clip(max=len(known.names))))
+    if index.rows["url"].count():
+        frame = frame.with_columns(index.rows["url"])
     return frame, replace(lasting, issued=every.issued)

@@ -1,6 +1,6 @@
 """Records that are bags of terms, and features with a column for each term."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.boilerplate import is_boilerplate
 from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.points import unit_rows
 
 # What a mention counts for in each part of a form.
 PARTS = {"labels": 1.0, "options": 1.0, "controls": 0.25, "context": 0.25}
@@ -55,11 +56,12 @@ class Documents(Records):
     """`parts[part]` holds each record's mentions of each of the sorted `terms`.
 
     A mention counts 1, but in "options" and "context" it counts less the longer its list or
-    passage is.
+    passage is. `summaries` are each record's title, labels and first words, as written.
     """
 
     terms: pl.Series
     parts: dict[str, SparseRows]
+    summaries: pl.Series = field(default_factory=lambda: pl.Series([], dtype=pl.String))
 
     def mentions(self, part: str) -> csr_array:
         return self.parts[part].matrix(len(self.terms))
@@ -120,6 +122,13 @@ def renamed(rows: csr_array, names: pl.Series, known: pl.Series) -> tuple[csr_ar
     moved = csr_array((rows.data, places[rows.indices], rows.indptr), shape, copy=True)
     moved.sum_duplicates()
     return moved, every
+
+
+def tf_idf(rows: csr_array) -> csr_array:
+    """Unit rows, in which a term counts for more the fewer rows hold it."""
+    holders = np.bincount(rows.indices, minlength=rows.shape[1])
+    rarity = np.log((rows.shape[0] + 1) / np.maximum(holders, 1)).astype(rows.dtype)
+    return csr_array(unit_rows(rows @ diags_array(rarity)))
 
 
 def totals_by(labels: Ints, rows: csr_array, count: int) -> csr_array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from onefold.plugin.data import Clusters, Evidence, Features, Records
 from onefold.plugin.stages import Clusterer, Featurizer
+from onefold.toolkit.arrays import Ints
 
 
 class Learner(Featurizer):
@@ -39,3 +40,11 @@ class Placer(Clusterer):
         own = -1 - np.arange(len(placed.labels))
         labels = np.unique(np.where(placed.labels < 0, own, placed.labels), return_inverse=True)[1]
         return Clusters(labels, placed.confidence)
+
+
+class Adopter(Placer):
+    """A placer that can be saved after labels have changed its clusters."""
+
+    @abstractmethod
+    def adopt(self, features: Features, labels: Ints) -> None:
+        """Remember these clusters in place of all others. No label from 0 to the last is unused."""

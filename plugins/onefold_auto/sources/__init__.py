@@ -5,7 +5,10 @@ from onefold import Method, hookimpl
 
 @hookimpl
 def onefold_featurizer() -> dict[str, str]:
-    return {"term-weights": "onefold_auto.sources.weights:TermWeights"}
+    return {
+        "term-weights": "onefold_auto.sources.weights:TermWeights",
+        "multilingual": "onefold_auto.sources.meanings:Meanings",
+    }
 
 
 @hookimpl

@@ -11,8 +11,8 @@ from onefold.plugin.data import Clusters, Features
 from onefold.plugin.stages import StageOptions
 from onefold.toolkit.arrays import Flags, Ints, expand
 from onefold.toolkit.checks import require, require_array
-from onefold.toolkit.documents import SparseRows, aligned, require_names
-from onefold.toolkit.placing import Placer
+from onefold.toolkit.documents import SparseRows, aligned, require_names, tf_idf
+from onefold.toolkit.placing import Adopter
 from onefold_auto.sources.centres import Overlaps, nearest, unit
 from onefold_auto.sources.neighbours import communities
 
@@ -37,7 +37,7 @@ LOOSE = 0.6
 UNSHARED = 0.5
 
 
-class Subjects(Placer):
+class Subjects(Adopter):
     """Communities of similar forms, merged until no two share a subject."""
 
     class Options(StageOptions):
@@ -63,7 +63,7 @@ class Subjects(Placer):
         new = labels < 0
         holders = np.bincount(rows.indices, minlength=rows.shape[1])
         plain = unit(rows @ diags_array(np.where(holders > 1, 1, UNSHARED)))
-        weighted = _tf_idf(plain)
+        weighted = tf_idf(plain)
         labels = self._search(plain, weighted, labels)
         labels = self._settled(plain, weighted, labels, new)
         labels = _renumbered(labels, int(self.labels.max(initial=-1)) + 1)
@@ -73,6 +73,9 @@ class Subjects(Placer):
         confidence = np.exp(chosen - np.logaddexp(weight, alone))
         self._remember(rows, terms, labels)
         return Clusters(labels[new], confidence[new])
+
+    def adopt(self, features: Features, labels: Ints) -> None:
+        self._remember(*aligned(features, self.terms.clear()), labels)
 
     def _search(self, plain: csr_array, weighted: csr_array, labels: Ints) -> Ints:
         """Label samples in turn, until all the rest fit some cluster."""
@@ -98,7 +101,7 @@ class Subjects(Placer):
         loose = overlaps.cohesion() < LOOSE * overlaps.usual_cohesion()
         for label in known + np.flatnonzero(loose[known:]):
             members = np.flatnonzero(labels == label)
-            labels[members] = labels.max() + 1 + communities(_tf_idf(plain[members]), self.seed)
+            labels[members] = labels.max() + 1 + communities(tf_idf(plain[members]), self.seed)
         return labels
 
     def _settled(self, plain: csr_array, weighted: csr_array, labels: Ints, moving: Flags) -> Ints:
@@ -146,11 +149,6 @@ class Subjects(Placer):
         used = np.unique(rows[kept].indices)
         self.terms, self.labels = terms[used], labels[kept]
         self.exemplars = SparseRows.of(rows[kept][:, used])
-
-
-def _tf_idf(rows: csr_array) -> csr_array:
-    holders = np.bincount(rows.indices, minlength=rows.shape[1])
-    return unit(rows @ diags_array(np.log((rows.shape[0] + 1) / np.maximum(holders, 1))))
 
 
 def _misfits(weighted: csr_array, labels: Ints) -> Flags:

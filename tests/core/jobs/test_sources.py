@@ -208,7 +208,8 @@ def test_clashing_stems_take_more_of_their_path(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.csv", "id,name\n1,Ann\n", "is not HTML, TEL-8 XML, JSON Lines or an archive"),
+        ("a.csv", "id,name\n1,Ann\n", "is a table with no column named html or attributes"),
+        ("a.txt", "Ann", "is not HTML, WARC, TEL-8 XML, JSON Lines or an archive"),
         ("a.html", "<p>Hello", r"found no form to read in .* \(a.html: no form\)"),
         ("a.jsonl", "", "found no form to read"),
         ("a.jsonl", '{"id": 1, "labels": ["a"]}\n' * 2, "a.jsonl has two sources with the id '1'"),
