@@ -1,10 +1,11 @@
 """Measures the sources job: accuracy over seeds, messy pages, saved models, and scale.
 
-    python -m tests.benchmarks.sources DATA [accuracy|pages|models|start|scale|html]...
+    python -m tests.benchmarks.sources DATA [SUITE]...
 
-DATA holds tel8/ and formasaurus/, each with sources/ and truth.csv.
+DATA holds tel8/, real-pages/, web-forms/ and formasaurus/, each with sources and truth.csv.
 """
 
+import gzip
 import json
 import os
 import random
@@ -21,6 +22,7 @@ import polars as pl
 import onefold
 from onefold.forms.html import read_html
 from onefold.forms.xml import read_xml
+from tests.forms import as_record
 
 METHODS = {
     "auto": {},
@@ -31,6 +33,26 @@ METHODS = {
     },
 }
 SCALE = 100_000
+TRANSLATED = {
+    "books": [
+        "Author, Book title, ISBN, Publisher, Binding, Edition",
+        "Autor, Buchtitel, ISBN, Verlag, Einband, Auflage",
+        "Auteur, Titre du livre, ISBN, Éditeur, Reliure, Édition",
+        "作者, 书名, 书号, 出版社, 装帧, 版次",
+    ],
+    "cars": [
+        "Car make, Model, Mileage, Fuel, Gearbox, Doors",
+        "Automarke, Modell, Kilometerstand, Kraftstoff, Getriebe, Türen",
+        "Marque de voiture, Modèle, Kilométrage, Carburant, Boîte de vitesses, Portes",
+        "汽车品牌, 车型, 里程, 燃料, 变速箱, 车门",
+    ],
+    "flights": [
+        "Departure airport, Destination, Return flight, Passengers, Cabin class, Airline",
+        "Abflughafen, Reiseziel, Rückflug, Passagiere, Reiseklasse, Fluggesellschaft",
+        "Aéroport de départ, Destination, Vol retour, Passagers, Cabine, Compagnie aérienne",
+        "出发机场, 目的地, 返程航班, 乘客, 舱位, 航空公司",
+    ],
+}
 
 
 def accuracy(data, scratch):
@@ -44,6 +66,63 @@ def accuracy(data, scratch):
         print(name)
         for column in pl.DataFrame(runs).select("^(f_measure.*|entropy|.*clusters)$"):
             print(f"  {column.name:24}{column.mean():7.3f} ({column.min():.3f}-{column.max():.3f})")
+
+
+def web(data, scratch):
+    """F, and how often a confident row is of its cluster's main subject, over five seeds."""
+    for name in ("real-pages/sources", "web-forms/sources.jsonl"):
+        truth = (data / name).parent / "truth.csv"
+        for method in ("auto", "dirichlet"):
+            runs = [onefold.sources(data / name, method=method, seed=seed) for seed in range(5)]
+            scores = [onefold.evaluate(run, truth)["f_measure"] for run in runs]
+            right = pl.col("entity") == pl.col("entity").mode().min().over("cluster_id")
+            rows = pl.concat(
+                run.frame.join(pl.read_csv(truth), "id").select("confidence", right) for run in runs
+            )
+            sure = rows.filter(pl.col("confidence") >= 0.9)
+            spread = f"({min(scores):.3f}-{max(scores):.3f})"
+            print(f"{name:24}{method:10} F {sum(scores) / 5:.3f} {spread}", end="")
+            print(f"  confident {len(sure) / len(rows):.2f}, right {sure['entity'].mean():.3f}")
+
+
+def languages(data, scratch):
+    """Both featurizers on invented forms on three subjects in four languages, and on real sets."""
+    draw = random.Random(0)
+    forms = [
+        {"id": f"{subject}-{language}-{n}", "attributes": draw.sample(labels.split(", "), 4)}
+        for subject, translations in TRANSLATED.items()
+        for language, labels in enumerate(translations)
+        for n in range(5)
+    ]
+    truth = pl.DataFrame([{"id": f["id"], "entity": f["id"].split("-")[0]} for f in forms])
+    sets = {"invented": (forms, truth)}
+    sets |= {n: (data / n / "sources", data / n / "truth.csv") for n in ("real-pages", "tel8")}
+    for name, (given, answers) in sets.items():
+        for featurizer in ("term-weights", "multilingual"):
+            scores = onefold.evaluate(onefold.sources(given, featurizer=featurizer), answers)
+            print(f"{name:12}{featurizer:14} F {scores['f_measure']:.3f}")
+
+
+def crawl(data, scratch, count=SCALE, files=20):
+    """Time the command on web archives of whole real pages, each with a field added."""
+    (folder := scratch / "crawl").mkdir()
+    truth, draw = pl.read_csv(data / "real-pages/truth.csv").rows(), random.Random(0)
+    pages = [
+        ((data / f"real-pages/sources/{name}.html").read_bytes(), kind) for name, kind in truth
+    ]
+    answers = []
+    for number in range(files):
+        with (folder / f"{number}.warc.gz").open("wb") as file:
+            for _ in range(count // files):
+                (page, kind), url = (
+                    draw.choice(pages),
+                    f"https://{_nonsense(draw)}.example/{len(answers)}",
+                )
+                page += f"<form><input name={_nonsense(draw)}></form>".encode()
+                file.write(gzip.compress(as_record(url, page), 1))
+                answers.append((url, kind))
+    pl.DataFrame(answers, ["id", "entity"], orient="row").write_csv(scratch / "truth.csv")
+    _time(folder, "auto", scratch / "truth.csv", scratch)
 
 
 def pages(data, scratch):
@@ -147,7 +226,10 @@ def _multiply(tel8, folder, lines, truth):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, pages, models, start, scale, html)}
+    parts = {
+        part.__name__: part
+        for part in (accuracy, web, languages, crawl, pages, models, start, scale, html)
+    }
     for chosen in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as temporary:
             parts[chosen](Path(sys.argv[1]), Path(temporary))

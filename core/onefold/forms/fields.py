@@ -22,7 +22,7 @@ _RIVALS = 1e9
 _SYNONYMS = {
     r"ch(?:ec)?k ?in|\barriv\w*": " arrival ",
     r"ch(?:ec)?k ?out|\bdepart(?:ure|ing)?": " departure ",
-    r"\b(?:q|qs|s|kw|query|keywords?|terms?|search)\b": " keyword ",
+    r"^[qs]$|\b(?:qs|kw|query|keywords?|terms?|search)\b": " keyword ",
     r"\bzip ?(?:code)?|\bpost(?:al)? ?code": " postcode ",
     r"\b(?:surname|l ?name|family name)": " last name ",
     r"\b(?:txt|ctl|ddl|sel|select|input|field|form|the|of|a|your|please|enter|by)\b": " ",
@@ -34,7 +34,9 @@ def shared_fields(fields: pl.DataFrame) -> pl.DataFrame:
 
     `fields` has a row for each: cluster_id, id, form, name, type, label and options.
     """
-    fields = fields.filter(~pl.col("type").is_in(["hidden", "submit"]))
+    fields = fields.filter(
+        ~pl.col("type").is_in(["hidden", "submit"]), pl.col("name") + pl.col("label") != ""
+    )
     fields = fields.filter(pl.col("id").n_unique().over("cluster_id") > 1)
     found = [_matched(subject) for subject in fields.partition_by("cluster_id")]
     matched = pl.concat(found or [fields.with_columns(group=0, cosine=0.0)])

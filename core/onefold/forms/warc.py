@@ -32,14 +32,13 @@ def read_warc(file: IO[bytes]) -> Iterator[Source | None]:
             if record.format != "warc" or record.length is None:
                 raise ArchiveLoadFailed("no length")
             stream.allow(record.length)
-            found = _page(record) if record.rec_type in ("response", "resource") else False
+            found = [_page(record)] if record.rec_type in ("response", "resource") else []
             while record.raw_stream.read(_BLOCK):
                 pass
             if record.raw_stream.limit:
                 raise ArchiveLoadFailed("cut short")
             count += 1
-            if found is not False:
-                yield found or None
+            yield from found
     except (ArchiveLoadFailed, OSError, zlib.error, AttributeError):
         # The library raises an AttributeError for a response that has no address.
         yield Source.unreadable(f"the web archive is damaged or cut short after {count:,} records")

@@ -6,6 +6,8 @@ import numpy as np
 
 from onefold.plugin.data import Feature, Features, Records
 from onefold.plugin.stages import Featurizer, StageOptions
+from onefold.toolkit.arrays import Floats
+from onefold.toolkit.checks import require_array
 from onefold.toolkit.documents import Documents
 from onefold.toolkit.neural import require_neural
 from onefold.toolkit.points import unit_rows
@@ -18,6 +20,8 @@ _ANY_SITE = [
     "Home page. About us. Contact. Help. Welcome to our website",
     "Log in. Register. First name. Last name. Email. Password. Address",
 ]
+# The share of the sources' mean that is taken out too. All of it would shatter a lone subject.
+_CENTRING = 0.5
 
 
 class Meanings(Featurizer):
@@ -33,12 +37,21 @@ class Meanings(Featurizer):
         super().__init__(seed, **options)
         require_neural("featurizer 'multilingual'", "sentence_transformers")
 
+    def fit(self, records: Records) -> None:
+        self.centre = self._embedded(records).mean(axis=0) * np.float32(_CENTRING)
+
+    def validate(self) -> None:
+        require_array(self.centre, np.float32, (None,))
+
     def describe(self, records: Records) -> Features:
-        assert isinstance(records, Documents)
-        texts = [*_ANY_SITE, *records.summaries]
-        common, rows = np.split(
-            embed(texts, self.options.model, cached=True).astype(np.float32), [len(_ANY_SITE)]
-        )
-        axes = np.linalg.qr(common.T)[0]
+        rows = unit_rows(self._embedded(records) - self.centre)
         columns = tuple(Feature(f"axis {n}", measure="coordinate") for n in range(rows.shape[1]))
-        return Features(columns, unit_rows(rows - rows @ axes @ axes.T))
+        return Features(columns, rows)
+
+    def _embedded(self, records: Records) -> Floats:
+        assert isinstance(records, Documents)
+        rows = embed([*_ANY_SITE, *records.summaries], self.options.model, cached=True)
+        common, rows = np.split(rows.astype(np.float32), [len(_ANY_SITE)])
+        axes = np.linalg.qr(common.T)[0]
+        particular: Floats = unit_rows(rows - rows @ axes @ axes.T)
+        return particular

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import cosine_similarity
 
 import onefold
-from onefold_auto.sources import subjects
+from onefold_auto.sources import meanings, subjects
 from onefold_auto.sources.centres import Overlaps, nearest, unit
 from tests.forms import (
     SUBJECTS,
@@ -68,6 +68,25 @@ def test_a_subject_that_the_first_sample_misses_is_found(monkeypatch):
 def test_a_form_like_no_other_stays_alone():
     forms = invented() | {"stars-0": ["Constellation", "Magnitude", "Parallax", "Keywords"]}
     assert found(forms) == ["books", "cars", "flights", "stars"]
+
+
+def test_embeddings_group_forms_that_share_no_word(monkeypatch, tmp_path):
+    """The encoder here knows each label's subject, and reads a label backwards as well."""
+
+    def embed(texts, model, cached):
+        both = [f"{text} {text[::-1]}" for text in texts]
+        known = [[sum(w in text for w in words) for words in SUBJECTS.values()] for text in both]
+        own = np.eye(len(texts), 3) * 100
+        return np.hstack([known, own]).astype(np.float16)
+
+    monkeypatch.setattr(meanings, "embed", embed)
+    monkeypatch.setattr(meanings, "require_neural", lambda *_: None)
+    mirrored = {name: [w[::-1] for w in labels] for name, labels in invented(seed=1).items()}
+    model = tmp_path / "model"
+    first = onefold.sources(as_items(FORMS), featurizer="multilingual", save_model=model).frame
+    later = onefold.sources(as_items(mirrored), model=model).frame
+    assert subjects_by_cluster(later) == subjects_by_cluster(first)
+    assert later["cluster_id"].n_unique() == 3
 
 
 def test_chinese_forms():
