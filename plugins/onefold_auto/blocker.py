@@ -41,7 +41,7 @@ class KeysAndText(Surveying, Blocker):
     def fit(self, records: Records) -> None:
         parts = lay_out(records)
         roles, record_weight = {part.role for part in parts}, record_weights(parts)
-        gaps = Gaps.of(records, parts)
+        gaps = Gaps.of(records)
         wordy = [part for part in parts if is_wordy(part.field)]
         self.index, self.queries = None, []
         if "title" in roles:

@@ -35,7 +35,7 @@ class ByType(Surveying, Featurizer):
         self.implications = implications(self.parts)
         self.siblings = [group for group in sibling_groups(self.parts) if len(group[0]) > 1]
         self.text = TextFeatures(self.parts, weights) if "title" in roles else None
-        gaps = Gaps.of(records, self.parts)
+        gaps = Gaps.of(records)
         self.gaps = GapFeatures(gaps) if gaps else None
         named = roles & {"given", "title"}
         self.rare = [] if named else [rare_spellings(part.field, weights) for part in self.parts]

@@ -14,7 +14,7 @@ from onefold.toolkit.arrays import Floats, Ints, sigmoid
 from onefold.toolkit.checks import require, require_array
 from onefold_auto.assignment import one_to_one, prior_odds
 from onefold_auto.clues import Clue
-from onefold_auto.events.gaps import GAP
+from onefold_auto.events.gaps import GAP, LONGEST_LAG
 from onefold_auto.people.cells import GRADES, LEVELS, MISSING, cells_of, chances
 
 _ROUNDS, _RANDOM_PAIRS, _PRIOR_PAIRS = 8, 50_000, 10
@@ -30,8 +30,7 @@ _EDGES = (
 # Before any match is seen, the gap at which a bin is half as likely as the one of no gap.
 _USUAL_GAPS = (5, 0.02, 2)
 # The model applies if this many matches are days apart, and this share, yet most within the limit.
-# A longer lag is more likely the next instalment.
-_FEWEST_LATE, _LEAST_LATE, _LONGEST_LAG, _MOSTLY = 5, 0.1, 14, 0.8
+_FEWEST_LATE, _LEAST_LATE, _MOSTLY = 5, 0.1, 0.8
 # Dates in which strangers are as close as that say when a file was made, not when a row happened.
 _MOST_CLOSE_BY_CHANCE = 0.75
 
@@ -54,7 +53,7 @@ class Drift(Stored):
         worded = {columns[gap].field for gap in gaps[2:]}
         self.worded = [i for i, c in enumerate(self.clues) if columns[c.column].field in worded]
         strangers = training.featurize(records.random_pairs(_RANDOM_PAIRS, seed).distinct())
-        self.close_by_chance = float((np.abs(self._lags(strangers)) <= _LONGEST_LAG).mean())
+        self.close_by_chance = float((np.abs(self._lags(strangers)) <= LONGEST_LAG).mean())
         ones, cells = np.ones(len(strangers)), self._cells(strangers)
         chance = [chances(clue, own, ones) for clue, own in zip(self.clues, cells, strict=True)]
         by_chance = [_shares(b, ones, _flat(i), 1) for i, b in enumerate(self._bins(strangers))]
@@ -75,8 +74,8 @@ class Drift(Stored):
             belief = one_to_one(training.pairs, np.exp(odds.clip(max=100)))
             self.matched = float(belief.sum() * training.weight)
         lags = np.abs(self._lags(training.features)[belief > 0.5])
-        self.late, self.sure = int(((lags > 0) & (lags <= _LONGEST_LAG)).sum()), len(lags)
-        self.overdue = int((lags > _LONGEST_LAG).sum())
+        self.late, self.sure = int(((lags > 0) & (lags <= LONGEST_LAG)).sum()), len(lags)
+        self.overdue = int((lags > LONGEST_LAG).sum())
 
     @classmethod
     def fitting(cls, training: Training, clues: list[Clue], seed: int) -> Self | None:

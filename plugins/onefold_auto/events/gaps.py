@@ -11,13 +11,16 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold_auto.comparison import holders
-from onefold_auto.layout import Part
+from onefold_auto.survey.subject import PEOPLE, most_varied
 from onefold_auto.types.dates import Date
 from onefold_auto.types.numbers import Amount
 from onefold_auto.types.texts import Text
 
 # The measure of these features. They are signed or unbounded, so they are no similarities.
 GAP = "gap"
+# A longer lag is more likely the next instalment.
+LONGEST_LAG = 14
+_NEAR_RATIO, _STANDARD_ERRORS = 0.05, 4
 # Banks cut a memo short, so texts are compared by how they start, up to this many characters.
 _START = 24
 # A block holds one start of a text and this range of log amounts, or one amount and these days.
@@ -35,17 +38,20 @@ class Gaps(Stored):
         self.amounts = np.append(np.log(np.abs(amount.numbers)), np.nan)[amount.codes]
 
     @classmethod
-    def of(cls, records: Records, parts: list[Part]) -> Self | None:
+    def of(cls, records: Records) -> Self | None:
         """For a link of rows that have a date and an amount, and are no people."""
-        if records.split is None or any(part.role == "given" for part in parts):
+        if records.split is None or (records.survey and records.survey.entity in PEOPLE):
             return None
+        date, amount = most_varied(records, Date), most_varied(records, Amount)
+        return cls(date, amount, most_varied(records, Text)) if date and amount else None
 
-        def most_varied(kind: type) -> Field | None:
-            fields = (part.field for part in parts if isinstance(part.field.type, kind))
-            return max(fields, key=lambda field: (len(field.values), field.name), default=None)
-
-        date, amount = most_varied(Date), most_varied(Amount)
-        return cls(date, amount, most_varied(Text)) if date and amount else None
+    def coincide(self, pairs: Pairs) -> bool:
+        """Whether the pairs that are near in amount are near in time too, far beyond chance.
+        Then those are one payment, however many of the others are not."""
+        lags, ratios = (np.abs(a[pairs.left] - a[pairs.right]) for a in (self.days, self.amounts))
+        soon, alike = lags <= LONGEST_LAG, ratios <= _NEAR_RATIO
+        expected = soon.sum() * alike.sum() / max(len(pairs), 1)
+        return bool((soon & alike).sum() > expected + _STANDARD_ERRORS * np.sqrt(expected + 1))
 
     def keys(self) -> list[tuple[Ints, Ints]]:
         """Pairs of blocking keys. Two grids, half a cell apart, keep near values together."""

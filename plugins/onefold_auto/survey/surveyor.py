@@ -7,6 +7,7 @@ import numpy as np
 from onefold.plugin.data import Records, ScoredPairs, Survey
 from onefold.plugin.fields import Field
 from onefold_auto.comparison import similarity
+from onefold_auto.events.gaps import Gaps
 from onefold_auto.survey import fields, verdicts
 from onefold_auto.survey.entity import confirmed, is_time, kind_named_by, occasion
 from onefold_auto.survey.namesakes import Namesakes
@@ -59,6 +60,10 @@ def _idle(namesakes: Namesakes, records: Records, kind: str, told: bool) -> dict
     editions = kind in ("work", "product", "thing") and not told
     unused = fields.about_the_row(namesakes, sure, records, editions)
     if kind not in PEOPLE:
+        if (gaps := Gaps.of(records)) and gaps.coincide(namesakes.pairs):
+            unused = {
+                n: why for n, why in unused.items() if n not in (gaps.date.name, gaps.amount.name)
+            }
         unused |= fields.serial(namesakes, records)
     return unused | fields.surplus(namesakes, sure, _without(records, unused))
 

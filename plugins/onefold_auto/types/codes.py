@@ -26,6 +26,8 @@ _BARCODE_WORDS = ("isbn", "isbns", "ean", "upc", "gtin", "barcode")
 _BARCODE = r"(?:\d[ -]?){7,13}[\dx]"
 # One number in ten has a valid check digit by chance.
 _CHECKED, _FEWEST_VALID = 50, 5
+# A spreadsheet that writes a number with an exponent has lost its last digits.
+ROUNDED = r"^\d[.,]\d+e\+?\d\d?$"
 _STAMP_WORDS = ("updated", "modified", "inserted", "imported", "loaded", "edited")
 _ROW_WORDS = ("row", "rownum", "index", "idx", "unnamed", "uuid", "guid", "rec", "record", "pk")
 
@@ -112,6 +114,8 @@ def _unquoted(links: pl.Series) -> pl.Series:
 class Barcode(Registered):
     """An ISBN of either length, an EAN or a UPC."""
 
+    list_hint = "[;|, ]"
+
     def recognise(self, column: Column) -> float:
         if column.share(_BARCODE) < 0.6:
             return 0
@@ -126,10 +130,12 @@ class Barcode(Registered):
         return 0.88 * (valid >= max(0.8 * len(some), _FEWEST_VALID))
 
     def split(self, values: pl.Series) -> pl.Series:
-        return split_where(values, values.is_not_null(), "[;|,]")
+        values = values.str.replace_all(r"(\d{9}[\dx]) +(\d)", "$1;$2")
+        return split_where(values, ~values.str.contains(ROUNDED), "[;|,]")
 
     def normalise_items(self, items: pl.Series) -> pl.Series:
         items = items.str.replace(r"isbn[ -]?1[03]\b", "")
+        items = blank(items, items.str.contains(ROUNDED) | ~items.str.contains(r"\d"))
         codes = bare_code(items.str.extract(f"({_BARCODE})").fill_null(items))
         # A spreadsheet drops the zeros that start an English book's number.
         return where(codes, codes.str.contains("^[0-9]{6,9}[0-9x]$"), _as_isbn_13)

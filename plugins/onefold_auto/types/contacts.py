@@ -9,6 +9,7 @@ from onefold.plugin.fields import Column, Field
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, where
 from onefold_auto.types import CLOSE, SAME, VARIANT
+from onefold_auto.types.codes import ROUNDED
 from onefold_auto.types.lists import Listed
 from onefold_auto.types.spelling import spelling
 
@@ -17,14 +18,15 @@ _PHONE_WORDS = (
     *("telefone", "телефон", "电话", "手机"),
 )
 _PHONE = r"[+(]*(\d[ ()./-]{0,3}){7,15}(\D+\d{1,5})?"
-_FILLER = "|".join([*(f"{digit}{{7}}" for digit in range(10)), "^1?234567890?$|^123456789$"])
+_FILLERS = [str(digit) * 7 for digit in range(10)]
+_COUNTED = ["123456789", "234567890", "1234567890"]
 # A comma or a slash parts two numbers only if each is long enough to be one.
 _TWO_PHONES = r"((?:\d[^\d;]{0,2}){7})(?:[,/]| or )([^\d;]{0,12}(?:\d[^\d;]{0,2}){7})"
 # Dialled from abroad, or too long to be anything else.
-_INTERNATIONAL = r"^(?:\+0*|00|011)([1-9][0-9]{8,})$|^\+([1-9][0-9]*)$|^([1-9][0-9]{11,})$"
+_INTERNATIONAL = r"^(?:\+0*|00(?:11)?)([1-9][0-9]{6,})$|^011([1-9][0-9]{9,})$|^([1-9][0-9]{11,13})$"
 
 _NO_EMAIL = r"^(no|none|no[._-]?e?mail|no[._-]?reply|unknown|test|n/?a|null|x+)@"
-_MAILBOX = r"[^\s,;|<>()\[\]\":]+@[^\s,;|/<>()\[\]\"]*[^\s,;|/<>()\[\]\".']"
+_MAILBOX = r"\w[^\s,;|<>()\[\]\":]*@[^\s,;|/<>()\[\]\"]*[^\s,;|/<>()\[\]\".']"
 # Domains that deliver to the mailbox of that name at another.
 _SAME_PROVIDER = {
     **{"googlemail.com": "gmail.com", "me.com": "icloud.com", "mac.com": "icloud.com"},
@@ -64,7 +66,8 @@ class Phone(Listed):
         digits = items.str.replace_all("-", "", literal=True)
         prefixed = digits.str.contains("[^0-9]|^0") | (digits.str.len_bytes() > 10)
         digits = where(digits, prefixed, lambda some: _national(_dialled(some)))
-        return blank(digits, (digits.str.len_bytes() < 5) | digits.str.contains(_FILLER))
+        filler = digits.str.contains_any(_FILLERS) | digits.is_in(_COUNTED)
+        return blank(digits, (digits.str.len_bytes() < 5) | filler)
 
     def grade(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = spelling(field, left, right)
@@ -77,11 +80,12 @@ class Phone(Listed):
 
 def _dialled(values: pl.Series) -> pl.Series:
     """Digits and a plus sign, without an extension."""
-    values = where(values, values.str.contains(r"[x#]|\.0$"), _without_extension)
+    values = where(values, values.str.contains(r"[x#e]|\.0$"), _without_extension)
     return values.str.replace_all("[^0-9+]", "")
 
 
 def _without_extension(values: pl.Series) -> pl.Series:
+    values = blank(values, values.str.contains(ROUNDED))
     return values.str.replace(r"(\d)(\.0$|\W*(x|ext|#).*$)", "$1")
 
 

@@ -26,6 +26,7 @@ _BIRTH_WORDS = (
 )
 # A two-digit year up to this one is in the 2000s.
 _PIVOT = 30
+_BY_EDITS = np.array([1, VARIANT, CLOSE, 0])
 _YEARS_APART = np.array([1, 0.7, 0.6, 0.5, 0.4, 0.4, 0.3, 0.3, 0.2, 0.2, 0.2, 0], np.float32)
 
 
@@ -118,12 +119,15 @@ class Date(Spelled):
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         one, other = field.numbers[left], field.numbers[right]
-        swapped = one // 10_000 * 10_000 + one % 100 * 100 + one // 100 % 100 == other
-        edits, same_year = field.text.edits(left, right), one // 10_000 == other // 10_000
+        similarity: Floats = _BY_EDITS.take(field.text.edits(left, right), mode="clip")
+        same_year = np.flatnonzero(one // 10_000 == other // 10_000)
+        one, other = one[same_year] % 10_000, other[same_year] % 10_000
+        swapped = one % 100 * 100 + one // 100 == other
         # The first of January often stands for a year alone.
-        vague = same_year & ((one % 10_000 == 101) | (other % 10_000 == 101))
-        grades = [swapped | (edits == 1), vague, edits == 2, same_year]
-        return np.select(grades, [VARIANT, 0.8, CLOSE, PARTIAL], 0)
+        vague = (one == 101) | (other == 101)
+        grades = np.select([swapped, vague], [VARIANT, 0.8], PARTIAL)
+        similarity[same_year] = np.maximum(similarity[same_year], grades)
+        return similarity
 
 
 class BirthDate(Date):

@@ -18,7 +18,7 @@ _CLOSING = (
     *("aktiengesellschaft", "societe anonyme", "sociedad (?:anonima|limitada)", "aktiebolag"),
     "gesellschaft mit beschrankter haftung",
 )
-_EITHER_END = ("ооо", "оао", "зао", "пао", "ао", "тов", "ooo", "oao", "zao", "pao", "ojsc", "pjsc")
+_EITHER_END = ("ооо", "оао", "зао", "пао", "ао", "тов", "ooo", "oao", "ojsc", "pjsc")
 _UNSPACED = r"株式会社|有限会社|合同会社|\(株\)|주식회사|\(주\)|(?:股份)?(?:有限)?(?:责任)?公司$"
 _OUTER = "|".join(
     [
@@ -27,11 +27,11 @@ _OUTER = "|".join(
         _UNSPACED,
     ]
 )
-# Finds a firm among folded names. Sa is a surname too, so it needs its dots.
+# Finds a firm among folded names. A form of two letters may be a surname, such as Co or Sa.
 FIRM = "|".join(
     [
         rf"\b(?:{'|'.join(form for form in LEGAL_FORMS if len(form) > 2)})\.?$",
-        r"\b(?:co|lp|ag|kg|bv|nv|oy)\.?$|\bs\.a\.?$",
+        r"\S \S+ (?:co|lp|ag|kg|bv|nv|oy)\.?$|\b(?:s\.a|b\.v|n\.v)\.?$",
         rf"\b(?:ltda|a/s|aps|s\.r\.o\.|s\.l\.|z o\.o\.|{'|'.join(_EITHER_END)})(?: |$)",
         _UNSPACED,
     ]

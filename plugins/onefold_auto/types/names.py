@@ -27,9 +27,10 @@ _ONE_WORD = r"^[\p{L}\p{M}'.-]+$"
 _PARTICLES = "van|von|der|den|de|del|della|da|das|do|dos|di|du|la|le|los|ter|ten|bin|al|el|y"
 _FORMER_WORDS = ("maiden", "nee", "geburtsname", "maidenname")
 _NICKNAME_WORDS = ("nickname", "nick", "preferred", "rufname")
-_AND = r" (?:and|und|et|och|og|en|y) "
-_COUPLE = rf"^(\S{{2,}})(?: \S+)?{_AND}(\S{{2,}})"
-_MR_AND_MRS = rf"^(?:mr|mrs|dr|herr|frau){_AND}(?:mr|mrs|ms|dr|herr|frau)(?: |$)"
+_MR_AND_MRS = r"^(?:mr|mrs|dr|herr|frau) (?:and|und) (?:mr|mrs|ms|dr|herr|frau)\b ?"
+_COUPLE = r"^(\S{2,})(?: \S+)? (?:and|und) (?:(?:mr|mrs|ms|dr) )?(\S{2,})"
+# These conjunctions are also initials and syllables, so they count only between given names.
+_WEAK_AND = r"^(\S{3,}) (?:et|och|og|en|y) (\S{3,})"
 # What a hospital enters until a child is named, and the same for one of several.
 _NEWBORN = r"^(?:baby|infant|newborn|twin|unnamed) ?(?:boy|girl|male|female)?"
 _UNNAMED = rf"{_NEWBORN}(?: of .+)?$|^(?:boy|girl|male|female)(?: infant| child)?$"
@@ -56,22 +57,21 @@ def _given_share(names: pl.Series) -> float:
     return names.cast(_nicknames()[0], strict=False).count() / max(len(names), 1)
 
 
-def _name_words(values: pl.Series) -> pl.Series:
+def _name_words(values: pl.Series, whole: bool = False) -> pl.Series:
     """Without titles, and with a couple's given names as one word, such as ann&tom."""
     joined = values.str.contains(r"[&+]")
     values = words(where(values, joined, lambda some: some.str.replace_all("[&+]", " and ")))
-    values = where(values, values.str.contains(_AND), _as_couples)
+    weak = values.str.contains(_WEAK_AND + " " * whole)
+    values = where(values, weak, lambda some: some.str.replace(_WEAK_AND, "$1 and $2"))
+    values = where(values, values.str.contains(" [au]nd "), _as_couples)
     return values.str.replace(_HONORIFIC, "")
 
 
 def _as_couples(names: pl.Series) -> pl.Series:
     names = names.str.replace(_MR_AND_MRS, "spouse and ").str.replace(_HONORIFIC, "")
-    # In "Jose Ortega y Gasset", the conjunction joins two surnames.
     one, other = names.str.extract_groups(_COUPLE).struct.unnest()
-    couple = one.is_not_null() & ~names.str.contains(r"^\S+ \S+ y \S+$")
-    both = pl.select(pl.concat_str(pl.min_horizontal(one, other), pl.lit("&"))).to_series()
-    both += pl.select(pl.max_horizontal(one, other)).to_series()
-    return (both + names.str.replace(_COUPLE, "")).zip_with(couple, names).str.strip_chars()
+    both = (one + "&" + other).zip_with(one <= other, other + "&" + one)
+    return (both + names.str.replace(_COUPLE, "")).fill_null(names).str.strip_chars()
 
 
 class GivenName(Spoken, Spelled):
@@ -250,7 +250,7 @@ class PersonName(Spoken, Spelled):
         values = values.str.replace(rf",? ({_SUFFIX})\.?(,.*)?$", "$2 $1")
         inverted = rf"^([^,]+),(.+?)( (?:{_SUFFIX}))?$"
         values = values.str.replace(inverted, "$2 $1$3").str.replace_all("-", "", literal=True)
-        values = _name_words(values)
+        values = _name_words(values, whole=True)
         eastern = values.str.contains(r"^[\p{Han}\p{Hangul}] ?[\p{Han}\p{Hangul}]{1,3}$")
         return where(values, eastern, lambda names: names.str.replace("^(.) ?(.+)", "$2 $1"))
 

@@ -59,6 +59,7 @@ class Age(FieldType):
         return 0.78 * (told and column.share(r"^\d{1,3}([.,]\d+)?\D{0,10}$") > 0.8)
 
     def normalise(self, values: pl.Series) -> pl.Series:
+        values = values.str.replace(r"^\d+ ?(mo|w|d).*", "0")  # infants
         return values.str.extract("([0-9]{1,3})").cast(pl.Int32).cast(pl.String)
 
     def numbers(self, values: pl.Series) -> Ints:

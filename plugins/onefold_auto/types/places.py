@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 
 from onefold.plugin.fields import Column, Field, FieldType
-from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.text import blank, where, words
 from onefold_auto.types import CLOSE, PARTIAL
 from onefold_auto.types.codes import bare_code
+from onefold_auto.types.door_labels import labels_clash
 from onefold_auto.types.lists import Listed, split_where
 from onefold_auto.types.numerals import with_digits
 from onefold_auto.types.spelling import Spelled, Spoken, spelled_out, spelling
@@ -45,14 +46,6 @@ _STREET = "|".join(
     ]
 )
 _UNIT_FIRST = r"^(?:(?:apt|apartment|flat|unit|suite)\.? (\w{1,4}),? |(\d{1,4}[a-z]?)/)(\d+[a-z]? )"
-# Parts that are a letter or two, and yet make another address: 12A, Apt B, and North or South.
-_PARTS = (
-    r"^\d+([a-z]) ",
-    rf"\b(?:{'|'.join(sorted(set(_STREETS.values())))}|way) (\d+[a-z]?|[a-z]\d*)$",
-    r"^\d+[a-z]? ([nsew]|[ns][ew]) ",
-    r"[a-z] \d+([a-z])$",
-)
-_HAS_PART = r"[0-9][a-z]?$| [a-z]$|^[0-9]+(?:[a-z]| [nsew]{1,2}) "
 # What is left of the similarity of two addresses with another number, unit or side.
 _OTHER_DOOR = 0.65
 _ADDRESS_WORDS = ("address", "addr", "street", "adresse", "strasse", "direccion", "地址", "住址")
@@ -97,10 +90,7 @@ class Address(Spoken, Listed):
         similarity = np.maximum(similarity, np.where(held >= 0.85, 0.8, PARTIAL * (held >= 0.6)))
         clash = field.text.numbers_clash(left, right)
         near = np.flatnonzero(~clash & (similarity >= CLOSE))
-        # Parts that clash take each other's place, so the addresses are about as long.
-        uneven = field.text.lengths(left[near]) - field.text.lengths(right[near])
-        near = near[np.abs(uneven) <= 1]
-        clash[near] = _parts_clash(field.values, left[near], right[near])
+        clash[near] = labels_clash(field.text, left[near], right[near])
         return np.where(clash, similarity * _OTHER_DOOR, similarity)
 
 
@@ -110,16 +100,6 @@ def _unit_last(addresses: pl.Series) -> pl.Series:
 
 def _germanic(streets: pl.Series) -> pl.Series:
     return streets.str.replace_all(r" ?str(?:asse|aat)?\b", "str")
-
-
-def _parts_clash(values: pl.Series, left: Ints, right: Ints) -> Flags:
-    """Whether both addresses of each pair have some part, and differ in it."""
-    clash: Flags = values.gather(left).str.contains(_HAS_PART).to_numpy().copy()
-    if clash.any():
-        one, other = values.gather(left[clash]), values.gather(right[clash])
-        unlike = ((one.str.extract(p) != other.str.extract(p)).fill_null(False) for p in _PARTS)
-        clash[clash] = np.logical_or.reduce([part.to_numpy() for part in unlike])
-    return clash
 
 
 class HouseNumber(Spelled):

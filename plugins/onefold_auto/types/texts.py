@@ -74,7 +74,7 @@ class Company(Title):
     """An organisation's name, whatever its legal form."""
 
     def recognise(self, column: Column) -> float:
-        if column.share(rf"{FIRM}|\bsa$") > 0.2:
+        if column.share(rf"\b({'|'.join(LEGAL_FORMS)})\.?$|{FIRM}") > 0.2:
             return 0.82
         return 0.66 * (column.named(*_COMPANY_WORDS) and column.share(r"\p{L}{2}") > 0.7)
 

@@ -35,6 +35,16 @@ def test_payments_arrive_days_later_and_a_little_smaller(payees, fee):
     assert link_errors(sent[:350], booked[50:]) == (0, 0)
 
 
+def test_most_payments_to_a_payee_may_have_no_partner():
+    world = World(0)
+    sent = payments(world, SURNAMES, 1100)
+    sent = [payment | {"memo": payment["memo"].split()[0]} for payment in sent]
+    booked = [received(world, payment, range(6), 0.03) for payment in sent]
+    missed, false = link_errors(sent[:600], booked[500:])
+    assert missed == 0
+    assert false <= 6  # some strangers do get such an amount in the same week
+
+
 def test_next_months_instalment_is_another_payment():
     world = World(0)
     sent = payments(world, SURNAMES)

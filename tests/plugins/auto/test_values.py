@@ -1,15 +1,21 @@
 """What single values mean: the spellings that are one, and those that only look alike."""
 
+import re
+
 import numpy as np
 import phonenumbers
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
 from onefold.records.encode import encode
 from onefold.records.profile import field_types
+from onefold.toolkit.strings import Strings
 from onefold_auto.comparison import similarity_of_codes
 from onefold_auto.types import AGREEMENT, CLOSE
+from onefold_auto.types.door_labels import labels_clash
 
 
 def field_of(type_name, *values):
@@ -96,6 +102,8 @@ def test_phones_agree_with_libphonenumber():
         ("phone", "212-555-0141 / 646-555-0199 / 718-555-0123", "(718) 555-0123"),
         ("phone", "212-555-0141 or 646-555-0199", "6465550199; 9175550100"),
         ("barcode", "9780306406157; 9780804429573", "0306406152"),
+        ("barcode", "0306406152 9780804429573", "080442957X"),
+        ("email", "['a@example.org', 'b@example.org']", "b@example.org"),
         ("doi", "10.5555/a;1, 10.5555/b", "10.5555/a;1"),
         ("code", "A10023; B20045", "b20045"),
         ("address", "12 Elm Street; 40 Oak Road", "40 Oak Rd"),
@@ -138,6 +146,30 @@ def test_shorter_forms_agree(type_name, one, other):
 )
 def test_lookalikes_differ(type_name, one, other):
     assert alike(type_name, one, other) < CLOSE
+
+
+addresses = st.lists(
+    st.sampled_from(["12", "4", "12a", "a", "n", "elm", "st"]), min_size=1, max_size=4
+)
+
+
+@settings(deadline=None)
+@given(addresses, addresses)
+def test_door_labels_against_a_plain_reference(one, other):
+    ours, theirs = ([w if re.search(r"\d|^.$", w) else None for w in ws] for ws in (one, other))
+    expected = [bool(w) for w in ours] == [bool(w) for w in theirs] and ours != theirs
+    text = Strings.of(pl.Series([" ".join(one), " ".join(other)]))
+    assert labels_clash(text, np.array([0]), np.array([1]))[0] == expected
+
+
+@pytest.mark.parametrize("name", ["john y smith", "li en hui", "pao chen", "ann co"])
+def test_one_person_is_no_couple_or_firm(name):
+    assert field_of("person-name", name).values.to_list() == [name]
+
+
+@pytest.mark.parametrize("type_name", ["barcode", "phone"])
+def test_a_number_that_a_spreadsheet_rounded_is_missing(type_name):
+    assert field_of(type_name, "9.78031E+12").codes.tolist() == [-1]
 
 
 def test_a_stand_in_says_nothing_about_a_name():
