@@ -12,8 +12,8 @@ _LONGEST = 6
 
 
 def labels_clash(text: Strings, left: Ints, right: Ints) -> Flags:
-    """Whether two addresses have labels in the same places, and differ in one. A label is a short word
-    with a digit, or a lone letter: a house number such as 12A, a unit, or N for North."""
+    """Whether two addresses have labels in the same places, and differ in one. A label is a short
+    word with a digit, or a lone letter: a house number such as 12A, a unit, or N for North."""
     clash = np.empty(len(left), bool)
     _clash(text.chars, text.offsets, np.array([left, right], np.int32), clash)
     return clash

@@ -28,7 +28,7 @@ _PARTICLES = "van|von|der|den|de|del|della|da|das|do|dos|di|du|la|le|los|ter|ten
 _FORMER_WORDS = ("maiden", "nee", "geburtsname", "maidenname")
 _NICKNAME_WORDS = ("nickname", "nick", "preferred", "rufname")
 _MR_AND_MRS = r"^(?:mr|mrs|dr|herr|frau) (?:and|und) (?:mr|mrs|ms|dr|herr|frau)\b ?"
-_COUPLE = r"^(\S{2,})(?: \S+)? (?:and|und) (?:(?:mr|mrs|ms|dr) )?(\S{2,})"
+_COUPLE = r"^(\S+)(?: \S+)? (?:and|und) (?:(?:mr|mrs|ms|dr) )?(\S+)"
 # These conjunctions are also initials and syllables, so they count only between given names.
 _WEAK_AND = r"^(\S{3,}) (?:et|och|og|en|y) (\S{3,})"
 # What a hospital enters until a child is named, and the same for one of several.
