@@ -12,6 +12,7 @@ import random
 import resource
 import sys
 import time
+from itertools import count
 from pathlib import Path
 
 import polars as pl
@@ -128,6 +129,25 @@ def crowd(data, method="auto", size=20_000):
     print(f"{method}: {counts}, {time.perf_counter() - start:.1f} s, {peak:.2f} GB at the peak")
 
 
+def copies(data, authorships):
+    """Copies of the set with every author to resolve. Each copy has surnames of its own."""
+    for copy in count():
+        mark = "".join("bcdfghjklm"[int(digit)] for digit in str(copy))
+        for paper in data.papers:
+            authors = [author | {"name": author["name"] + mark} for author in paper["authors"]]
+            kept = {key: paper.get(key) for key in ("title", "venue", "year")}
+            yield kept | {"id": f"{copy}-{paper['id']}", "authors": authors}
+            if (authorships := authorships - len(authors)) <= 0:
+                return
+
+
+def million(data):
+    papers, start = list(copies(data, 1_000_000)), time.perf_counter()
+    counts = onefold.authors(papers).summary["counts"]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{counts}, {time.perf_counter() - start:.0f} s, {peak:.2f} GB at the peak")
+
+
 def merged(data):
     """All the train names as one, which is far more ambiguous than any of them."""
     ids = set(data.train["id"])
@@ -146,7 +166,7 @@ def crowd_gcn(data):
 
 
 if __name__ == "__main__":
-    every = (methods, alone, merged, sweep, ablation, crowd, crowd_gcn)
+    every = (methods, alone, merged, sweep, ablation, crowd, crowd_gcn, million)
     suites = {suite.__name__: suite for suite in every}
     loaded = Data(sys.argv[1])
     for name in sys.argv[2:] or ["methods"]:

@@ -21,8 +21,8 @@ from onefold_auto.authors.topics import centred, cosines, meanings_of, membershi
 
 # Words that nearly every organisation has, as the bibliography may be too small to show.
 _ANY_ORGANISATION = r"\b(univ|dep|inst|scho|sch\b|coll|lab|cent|facu)\w*|\b(\d+|[a-z])\b"
-# More topics do better, and a large file gets as many as fit in this many numbers.
-_TOPICS, _TOPIC_CELLS = (32, 128), 32_000_000
+# A large file gets as many topics as fit in this many numbers.
+_TOPICS, _TOPIC_CELLS = (32, 64), 32_000_000
 _MOST_RESOLVED = 20
 # Where and with whom a paper was written, beside what it is about.
 _MILIEU = {"words": 1.0, "venue": 1.0, "organisation": 1.0, "coauthors": 0.5}
@@ -46,7 +46,7 @@ class Profiles(Featurizer):
             None,
             ge=4,
             le=512,
-            description="Latent topics. Default: 32 to 128, by size.",
+            description="Latent topics. Default: 32 to 64, by size.",
         )
         model: _PretrainedOrNone = Option(
             "", description="A sentence model, by hub name or folder, to read titles with."
@@ -123,6 +123,8 @@ class Profiles(Featurizer):
         members, apart = membership(groups), self.context.side_by_side(ends, groups, start)
         alike = {
             name: view.part(start, span.stop).pooled(groups, size).dots(left, right)
+            if len(view.terms)
+            else np.full(len(ends), np.nan)
             for name, view in self.terms.items()
         }
         values = np.column_stack(

@@ -134,15 +134,9 @@ def _among_names_as_rare(rarity: Floats, shares: Floats, weights: Floats) -> Flo
 
 def _shared_rarity(names: Vectors, groups: Ints, ends: Pairs) -> Floats:
     """The rarity of the rarest form of the name that both groups have signed with."""
-    forms = (
-        pl.DataFrame(
-            {"group": groups[expand(names.sizes)[0]], "form": names.terms, "rarity": names.weights}
-        )
-        .group_by("group", "form")
-        .max()
-    )
-    cells = (forms["group"].to_numpy(), forms["form"].to_numpy())
-    shape = (len(groups), int(names.terms.max()) + 1)
-    held = sparse.csr_array((forms["rarity"].to_numpy(), cells), shape)
+    group, form = groups[expand(names.sizes)[0]], np.unique(names.terms, return_inverse=True)[1]
+    once = np.unique(group.astype(np.int64) << 32 | form, return_index=True)[1]
+    shape = (len(groups), int(form.max()) + 1)
+    held = sparse.csr_array((names.weights[once], (group[once], form[once])), shape)
     shared = held[ends.left].minimum(held[ends.right]).max(axis=1).toarray()
     return np.where(shared > 0, shared, _ALIAS_RARITY)
