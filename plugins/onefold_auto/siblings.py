@@ -39,6 +39,7 @@ def sibling_groups(parts: list[Part]) -> list[tuple[list[int], float]]:
     for kind, worth in _WORTH.items():
         places = [i for i, part in enumerate(parts) if isinstance(part.field.type, kind)]
         places = [i for i in places if parts[i].field.name == parts[i].origin]
+        places = [i for i in places if len(parts[i].field.values)]
         if len(places) > 1:
             places.sort(key=lambda i: _rank(parts[i]))
         if places and (issubclass(kind, Listed) or parts[places[0]].role != "detail"):

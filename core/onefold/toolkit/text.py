@@ -28,6 +28,9 @@ def fold(values: pl.Series) -> pl.Series:
     values = values.str.strip_chars()
     lower = values.str.to_lowercase()
     short = (values.str.len_bytes() <= max(map(len, _MISSING))).arg_true()
+    short = short.filter(
+        lower[short].is_in(_MISSING + [text.lower() for text in _MISSING_AS_WRITTEN])
+    )
     missing = lower[short].is_in(_MISSING) | values[short].is_in(_MISSING_AS_WRITTEN)
     return lower.scatter(short.filter(missing), None) if missing.any() else lower
 

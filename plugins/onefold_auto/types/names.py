@@ -32,6 +32,7 @@ _COUPLE = r"^(\S+)(?: \S+)? (?:and|und) (?:(?:mr|mrs|ms|dr) )?(\S+)"
 # These conjunctions are also initials and syllables, so they count only between given names.
 _WEAK_AND = r"^(\S{3,}) (?:et|och|og|en|y) (\S{3,})"
 # What a hospital enters until a child is named, and the same for one of several.
+_NEWBORN_WORDS = ("baby", "infant", "newborn", "twin", "unnamed", "boy", "girl", "male")
 _NEWBORN = r"^(?:baby|infant|newborn|twin|unnamed) ?(?:boy|girl|male|female)?"
 _UNNAMED = rf"{_NEWBORN}(?: of .+)?$|^(?:boy|girl|male|female)(?: infant| child)?$"
 _NUMBERED = rf"(?:{_NEWBORN}|^boy|^girl) (?:[a-d1-4]|one|two|three)(?: boy| girl)?$"
@@ -99,9 +100,13 @@ class GivenName(Spoken, Spelled):
 
     def numbers(self, values: pl.Series) -> Ints:
         known = values.cast(_nicknames()[0], strict=False).to_physical().cast(pl.Int32)
+        numbers = known.fill_null(_OTHER).to_numpy().astype(np.int16)
         kinds = {_TWO_PEOPLE: "&", _ONE_OF_TWINS: _NUMBERED, _STAND_IN: _UNNAMED, _SEVERAL: " "}
-        found = [values.str.contains(pattern).to_numpy() for pattern in kinds.values()]
-        return np.select(found, list(kinds), known.fill_null(_OTHER).to_numpy()).astype(np.int16)
+        odd = values.str.contains_any([" ", "&", *_NEWBORN_WORDS]).arg_true()
+        if len(odd):
+            found = [values[odd].str.contains(pattern).to_numpy() for pattern in kinds.values()]
+            numbers[odd.to_numpy()] = np.select(found, list(kinds), numbers[odd.to_numpy()])
+        return numbers
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         similarity = super().compare(field, left, right)
