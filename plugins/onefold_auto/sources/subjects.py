@@ -20,6 +20,8 @@ from onefold_auto.sources.neighbours import communities
 SAMPLE = 1500
 ROUNDS = 6
 SETTLING = 3
+# So many records with so high a cosine count once when the first groups are proposed.
+MANY_COPIES, NEAR_COPY = 8, 0.9
 # A record fits badly under this share of the usual cosine to its centre.
 MISFIT = 0.2
 # How many members of each cluster a model keeps.
@@ -81,8 +83,14 @@ class Subjects(Adopter):
         """Label samples in turn, until all the rest fit some cluster."""
         random, waiting = np.random.default_rng(self.seed), labels < 0
         candidates = np.flatnonzero(waiting)
-        for _ in range(ROUNDS):
+        for turn in range(ROUNDS):
             sample = np.sort(random.permutation(candidates)[:SAMPLE])
+            copied = sample[:0]
+            if turn == 0:
+                # Copies of one site's page would be a community, and set the usual cohesion.
+                copies = (plain[sample] @ plain[sample].T).toarray() > NEAR_COPY
+                copies = np.triu(copies & (copies.sum(axis=0) >= MANY_COPIES), 1)
+                sample, copied = sample[~copies.any(axis=0)], sample[copies.any(axis=1)]
             known, waiting[sample] = int(labels.max()) + 1, False
             labels[sample] = known + communities(weighted[sample], self.seed)
             active = np.flatnonzero(labels >= 0)
@@ -90,6 +98,7 @@ class Subjects(Adopter):
             groups = _renumbered(self._settled(*views, labels[active], moving), known)
             labels[active] = self._settled(*views, self._split(*views, groups, known), moving)
             labels = _renumbered(labels, known)
+            waiting[copied] = labels[copied] < 0
             candidates = np.flatnonzero(waiting & _misfits(weighted, labels))
             if not len(candidates):
                 break

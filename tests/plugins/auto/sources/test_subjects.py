@@ -59,6 +59,17 @@ def test_a_rich_form_outweighs_its_page(tmp_path):
     assert sorted(subjects_by_cluster(frame).values()) == ["books", "cars", "flights"]
 
 
+def test_many_pages_of_one_site_are_no_subject_of_their_own():
+    draw = random.Random(0)
+
+    def words(count):
+        return ["".join(draw.choices("bcdfghjklmnpqrtvwxz", k=6)) for _ in range(count)]
+
+    sites = {name: labels + words(8) for name, labels in invented(each=8).items()}
+    pages = {f"{name}-{n}": labels + words(1) for name, labels in sites.items() for n in range(15)}
+    assert found(pages) == ["books", "cars", "flights"]
+
+
 def test_a_subject_that_the_first_sample_misses_is_found(monkeypatch):
     monkeypatch.setattr(subjects, "SAMPLE", 40)
     forms = invented(["books", "cars"], each=400) | invented(["jobs"], each=4)
