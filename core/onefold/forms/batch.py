@@ -67,7 +67,9 @@ class Batch(Stored):
     def records(self) -> tuple[Documents, Ints]:
         """The distinct documents, ordered by content, and each source's (-1 if it is bare)."""
         documents = self.documents
-        filled = np.flatnonzero(self.lengths())
+        # Sources with the same terms may be worded differently, and the first one speaks for all.
+        filled = documents.summaries.arg_sort().to_numpy()
+        filled = filled[self.lengths()[filled] > 0]
         _, first, inverse = np.unique(_hashes(documents)[filled], True, True)
         record = np.full(len(documents), -1)
         record[filled] = inverse
