@@ -112,6 +112,16 @@ class World(random.Random):
         return product | {"title": title, "price": price}
 
 
+def mistyped(row, chance):
+    """The row with one letter in place of a character of one of its longer cells."""
+    long = [name for name, cell in row.items() if name != "entity" and len(cell or "") > 4]
+    if not long:
+        return row
+    name = chance.choice(long)
+    place = chance.randrange(1, len(row[name]))
+    return row | {name: row[name][:place] + chance.choice("aeinr") + row[name][place + 1 :]}
+
+
 def table(rows, prefix="r"):
     """The rows in a shuffled order, with ids."""
     rows = random.Random(0).sample(rows, len(rows))

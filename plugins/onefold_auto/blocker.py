@@ -17,7 +17,7 @@ from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.people.name_forms import sound_keys, word_keys
 from onefold_auto.siblings import item_keys
 from onefold_auto.survey.surveyor import Surveying
-from onefold_auto.things.retrieval import Index
+from onefold_auto.things.retrieval import Index, chains
 from onefold_auto.things.words import bags_of, is_wordy
 from onefold_auto.types.texts import LongText
 
@@ -25,7 +25,8 @@ _MOST_KEYS = 12
 _FEWEST_PASSES, _MOST_PASSES = 3, 48
 _QUERIES_PER_PASS = 10_000
 # Work that any table may spend, so that small ones are searched more widely.
-_FREE_POSTINGS = 100_000_000
+_FREE_POSTINGS, _FREE_NEIGHBOURS = 100_000_000, 2_000_000
+_NEIGHBOURS, _FEWEST_NEIGHBOURS = 10, 4
 
 
 class KeysAndText(Surveying, Blocker):
@@ -35,7 +36,9 @@ class KeysAndText(Surveying, Blocker):
     """
 
     class Options(StageOptions):
-        neighbours: int = Option(10, ge=1, le=200, description="Nearest records by text, for each.")
+        neighbours: int = Option(
+            _NEIGHBOURS, ge=1, le=200, description="Nearest records by text, for each."
+        )
         window: int = Option(6, ge=1, le=200, description="Records paired with each, per key.")
 
     def fit(self, records: Records) -> None:
@@ -43,10 +46,13 @@ class KeysAndText(Surveying, Blocker):
         roles, record_weight = {part.role for part in parts}, record_weights(parts)
         gaps = Gaps.of(records)
         wordy = [part for part in parts if is_wordy(part.field)]
-        self.index, self.queries = None, []
+        self.index, self.queries, self.chains = None, [], Pairs.of([], [])
         if "title" in roles:
             weights = np.array([_text_weight(part) for part in wordy], np.float32)
-            self.index = Index(bags_of([part.field for part in wordy]), weights)
+            bags = bags_of([part.field for part in wordy])
+            self.index = Index(bags, weights)
+            if records.split is None:
+                self.chains = chains(bags, [part.role for part in wordy].index("title"))
             sides = [0, len(records)] if records.split is None else [0, records.split, len(records)]
             cuts = sorted({*sides, *range(0, len(records), _QUERIES_PER_PASS)})
             self.queries = list(pairwise(cuts))
@@ -74,7 +80,11 @@ class KeysAndText(Surveying, Blocker):
                     else among[: records.split]
                 )
             budget = min(max(_FREE_POSTINGS // len(records), 400), 5000)
-            return self.index.nearest(queries, among, self.options.neighbours, budget)
+            count = self.options.neighbours
+            if records.split is None and count == _NEIGHBOURS:
+                count = min(max(_FREE_NEIGHBOURS // len(records), _FEWEST_NEIGHBOURS), count)
+            nearest = self.index.nearest(queries, among, count, budget)
+            return Pairs.joined([nearest, self.chains]) if index == 0 else nearest
         one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
         return pairs_sharing(one, other, records, self.options.window)
 

@@ -7,7 +7,9 @@ from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
 
 _FORBIDDEN = 1e-9
 _ROUNDS = 6
-_SURE = 1 - 1e-6
+# A second candidate is as good as the first from these probabilities up. The looser one finds
+# seconds that a longer wording makes less sure, and counts only where one side has more.
+_SURE, _LOOSE = (1 - 1e-6, 0.98), 0.4
 
 
 def compete(scored: ScoredPairs, cardinality: Cardinality) -> Floats:
@@ -48,21 +50,23 @@ def _tolerances(ends: tuple[Ints, Ints], probability: Floats) -> list[float]:
     Near misses give both sides strong seconds alike, and duplicates give them to one side. So only
     the excess counts in full, and what the sides have in common counts once it is widespread.
     """
-    shares = [_share_with_seconds(end, probability) for end in ends]
+    seconds = [[_share_with_seconds(end, probability, at) for end in ends] for at in _SURE]
+    shares, looser = np.array(seconds)
+    excess = np.maximum(2 * (shares - shares.min()), _LOOSE * (looser - looser.min()))
     certain = [end[probability == 1] for end in ends]
     # Labelled links show for a fact how often a partner is shared.
     floors = [1 - len(np.unique(end)) / len(end) if len(end) else 0 for end in certain]
     return [
-        float(np.clip(2 * (share - min(shares)) + (2 * share) ** 3, max(floor, _FORBIDDEN), 1))
-        for share, floor in zip(shares, floors, strict=True)
+        float(np.clip(more + (2 * share) ** 3, max(floor, _FORBIDDEN), 1))
+        for more, share, floor in zip(excess, shares, floors, strict=True)
     ]
 
 
-def _share_with_seconds(end: Ints, probability: Floats) -> float:
+def _share_with_seconds(end: Ints, probability: Floats, sure: float) -> float:
     """Of the better linked half of the records, how many have a second candidate as good."""
     best = np.zeros(end.max(initial=0) + 1)
     np.maximum.at(best, end, probability)
     linked = best[best > 0.5]
-    strong = probability >= min(np.median(linked), _SURE) if len(linked) else probability > 1
+    strong = probability >= min(np.median(linked), sure) if len(linked) else probability > 1
     partners = np.bincount(end[strong])
     return float(((partners > 1).sum() + 0.5) / ((partners > 0).sum() + 5))

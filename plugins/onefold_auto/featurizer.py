@@ -34,7 +34,7 @@ class ByType(Surveying, Featurizer):
         self.rarities = rarities([part.field for part in self.parts], weights)
         self.implications = implications(self.parts)
         self.siblings = [group for group in sibling_groups(self.parts) if len(group[0]) > 1]
-        self.text = TextFeatures(self.parts, weights) if "title" in roles else None
+        self.text = TextFeatures(records, self.parts, weights) if "title" in roles else None
         gaps = Gaps.of(records)
         self.gaps = GapFeatures(gaps) if gaps else None
         named = roles & {"given", "title"}

@@ -10,7 +10,10 @@ from onefold_auto.events.copies import Copies
 from onefold_auto.events.drift import Drift
 from onefold_auto.identifiers import Identifiers
 from onefold_auto.people.mixture import Mixture
+from onefold_auto.things import prior
+from onefold_auto.things.learned import Learned
 from onefold_auto.things.scorecard import Scorecard
+from onefold_auto.things.word_model import LEARNED, directions
 
 
 class SelfTaught(Matcher):
@@ -21,15 +24,20 @@ class SelfTaught(Matcher):
     def fit(self, training: Training) -> None:
         clues = clues_in(training.features, training.records)
         survey, roles = training.records.survey, {clue.role for clue in clues}
-        self.model: Mixture | Scorecard | Copies | Drift
+        linking = training.records.split is not None
+        self.model: Mixture | Learned | Scorecard | Copies | Drift
         if "given" in roles:
             self.model = Mixture(training, clues, self.seed)
         elif drift := Drift.fitting(training, clues, self.seed):
             self.model = drift
         elif survey and survey.subject is None and any(clue.rarity >= 0 for clue in clues):
             self.model = Copies(training, clues)
+        elif sum(clue.measure == LEARNED for clue in clues) == len(directions(linking)):
+            trees = prior.shipped().link if linking else prior.shipped().dedupe
+            self.model = Learned(training, clues, trees)
         else:
-            self.model = Scorecard(training, clues)
+            # Another featurizer or a selector has left the trees without their inputs.
+            self.model = Scorecard(training, [c for c in clues if c.measure != LEARNED])
         if not isinstance(self.model, Copies | Drift):
             identifiers = Identifiers(training, clues, self.model.predict)
             self.identifiers = identifiers if identifiers.found else None

@@ -103,7 +103,8 @@ def _check_limits(frame: pl.DataFrame, name: str) -> None:
     if any(len(column) > limits.CELL_BYTES for column in frame.columns):
         raise limits.cell_too_large(f"the header of {name}")
     for column in frame:
-        _check_cells(column, 1, f"{name}, column {column.name!r},")
+        # Under a name such as "^a$", polars would take the column for a pattern.
+        _check_cells(column.alias("cells"), 1, f"{name}, column {column.name!r},")
 
 
 def _check_cells(cells: pl.Series, depth: int, place: str) -> None:

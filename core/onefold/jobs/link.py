@@ -60,6 +60,11 @@ class Link(PairJob):
         )
         return (read, Step("read pairs", self._read_asked), *others, scoring)
 
+    def asked(self, done: Done) -> Pairs | None:
+        if self.spec.pairs is None:
+            return None
+        return Pairs.of(*(record_of_row(done)[rows] for rows in done["read pairs"][0]))
+
     def _contenders(self, done: Done) -> ScoredPairs:
         """Pairs that were asked about compete with the candidates, as if the search found them."""
         if self.spec.pairs is None:

@@ -84,6 +84,10 @@ class PairJob(Job):
             Step("score", _score, _shard_count),
         )
 
+    def asked(self, done: Done) -> Pairs | None:
+        """The pairs of records that the user wants judged, if not all."""
+        return None
+
     def candidates(self, done: Done, index: int) -> Pairs:
         found: Pairs = done["prepare"][0].candidates(records_of(done), index)
         return found
@@ -91,7 +95,10 @@ class PairJob(Job):
     def evidence(self, done: Done, scored: ScoredPairs) -> Evidence:
         records, scorer = records_of(done), scorer_of(done)
         judge = partial(known.judged, scorer, records, known_of(done))
-        return Evidence(records, scored, judge, cardinality=self.spec.cardinality)
+        cardinality = self.spec.cardinality
+        if cardinality == "auto" and not scorer.matcher.competes():
+            cardinality = "many-to-many"
+        return Evidence(records, scored, judge, cardinality=cardinality)
 
     def summary(
         self,
@@ -123,6 +130,7 @@ class PairJob(Job):
             "warnings": [
                 *warnings.about_search(records_of(done), compared),
                 *warned,
+                *warnings.about_doubt(doubtful, counts.get("links", counts.get("duplicates", 0))),
                 *self._about_chance(done, scored[scored >= 0.5]),
             ],
             "stages": self.plan.provenance(),
@@ -251,6 +259,7 @@ class PairJob(Job):
             weight=sample.weight,
             cardinality=self.spec.cardinality,
             drawn=sample.drawn,
+            asked=self.asked(done),
             copies=np.bincount(record_of_row(done)),
         )
 

@@ -19,6 +19,8 @@ _SCRIPTS = (
     *("Thai", "Devanagari", "Bengali", "Tamil", "Georgian", "Armenian"),
 )
 _SAMPLE = 300
+# Pairs in doubt for each match, above which results were poor on public sets.
+_DOUBTFUL = 0.8
 
 
 def about_search(records: Records, compared: int) -> Iterator[str]:
@@ -66,6 +68,15 @@ def about_links(records: Records, links: Pairs) -> Iterator[str]:
         yield (
             f"{equal:,} names are on both sides, yet there are {len(links):,} links, because the"
             " other columns disagree. If the sides write one of those differently, --ignore it."
+        )
+
+
+def about_doubt(doubtful: int, matched: int) -> Iterator[str]:
+    if doubtful > max(_DOUBTFUL * matched, _FEWEST_RECORDS):
+        yield (
+            f"{doubtful:,} pairs are alike without being plainly the same, as variants and free"
+            " wordings are, so expect both false matches and misses. Answers in `onefold review`,"
+            " or --labels, show which differences count."
         )
 
 

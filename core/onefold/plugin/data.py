@@ -176,6 +176,7 @@ class Training:
     `labels`, when there are any, is 1 for a match, 0 for a non-match and -1 where unknown.
     `featurize` gives the same columns for any other pairs. `copies`, if known, counts the identical
     rows that each record stands for, and `drawn` is the sample as it would be without labels.
+    `asked` are the only pairs that the user wants judged, if there are such.
     """
 
     records: Records
@@ -187,6 +188,7 @@ class Training:
     cardinality: Cardinality = "auto"
     copies: Ints | None = None
     drawn: Pairs | None = None
+    asked: Pairs | None = None
 
 
 @dataclass(frozen=True)

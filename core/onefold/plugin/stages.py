@@ -120,6 +120,10 @@ class Matcher(Stage):
         totals: Floats = np.add.reduceat(self.predict(features), offsets[:-1])
         return totals / np.diff(offsets)
 
+    def competes(self) -> bool:
+        """Whether a link's candidates should compete, unless the user gives the cardinality."""
+        return True
+
     def weigh(self, features: Features) -> Floats | None:
         """What each feature adds to each pair's log odds, if the model can tell."""
         return None

@@ -6,8 +6,8 @@ from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.toolkit.arrays import Floats
 from onefold_auto.blocker import KeysAndText
 from onefold_auto.featurizer import ByType
-from onefold_auto.supervised.rivals import Rivals
 from onefold_auto.supervised.views import View, views_of
+from onefold_auto.things.rivals import Rivals
 
 # The measure of the added columns, which the self-taught matcher is not shown.
 FINE = "fine"

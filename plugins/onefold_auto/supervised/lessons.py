@@ -23,7 +23,7 @@ _FOLDS = 4
 _ENOUGH_MATCHES = 1000
 _TRUSTS, _LIFTS = (0.25, 0.5, 0.75, 1.0), (0.0, 0.5, 1.0, 2.0, 3.0)
 # Standard errors by which the labelled model must be better.
-_PROOF = 2.5
+_PROOF, _FAIR_PROOF = 2.5, 1.0
 # Held-out labels vouch only for pairs like themselves, and a reviewer's are no fair sample. So a
 # correction may make this many matches for each labelled near miss, and undo one for each
 # labelled match.
@@ -35,11 +35,13 @@ class Correction(Stored):
     """Moves the self-taught log odds the share `trust` of the way to the labelled model's.
 
     `lift` makes up for the competition between links, which the trees have partly done already.
+    The labels may also show that links should not compete at all.
     """
 
     trees: Boosted
     trust: float
     lift: float
+    competes: bool = True
 
     def of(self, values: Floats, probability: Floats) -> Floats:
         odds = logit(probability)
@@ -53,38 +55,49 @@ class Correction(Stored):
         require(sound, "the trees' weight is out of range")
 
 
-def correction(training: Training, labels: Ints, odds: Floats, seed: int) -> Correction | None:
-    """The correction that does best on held-out labels, or None if its gain could be chance."""
+def correction(
+    training: Training, labels: Ints, odds: Floats, seed: int, fair: bool = False
+) -> Correction | None:
+    """The correction that does best on held-out labels, or None if its gain could be chance.
+
+    If the labels are a `fair` sample of the pairs to be judged, held-out ones are the whole test,
+    and nothing has to protect the rest of the table from them.
+    """
     entity = _entities(training.pairs, labels, len(training.records))
     misses = (labels[(odds > 0) | _near_misses(labels, odds)] == 0).sum()
-    if min(len(np.unique(entity[labels == 1])), misses) < _FEWEST:
+    missed = (labels[odds < 0] == 1).sum()
+    informative = (labels == 0).sum() if fair else misses + missed * (misses >= _FEWEST // 2)
+    if min(len(np.unique(entity[labels == 1])), informative) < _FEWEST:
         return None
-    lessons = _Lessons(training, labels, odds, seed)
+    lessons = _Lessons(training, labels, odds, fair, seed)
     trees = lessons.trees(np.ones(len(lessons.rows), bool))
     linking = training.records.split is not None
     shifts = trees.log_odds(_inputs(training.features.values, odds))
     tested, shifts_unseen = lessons.held_out(entity)
     shifts[tested] = shifts_unseen
 
-    def errors(log_odds: Floats) -> Floats:
-        final = _in_turns(training, labels, log_odds, tested) if linking else log_odds[tested]
+    def errors(log_odds: Floats, competes: bool) -> Floats:
+        rivals = linking and competes
+        final = _in_turns(training, labels, log_odds, tested) if rivals else log_odds[tested]
         return (sigmoid(final + lessons.bias) - labels[tested]) ** 2
 
     tried = [Correction(trees, *way) for way in product(_TRUSTS, _LIFTS if linking else (0.0,))]
+    tried += [Correction(trees, trust, 0.0, False) for trust in _TRUSTS if fair and linking]
     verdicts = _verdicts(training, labels, odds)
 
     def modest(way: Correction) -> bool:
         changed = _verdicts(training, labels, way.applied(odds, shifts)) != verdicts
         made, unmade = (training.weight * (changed & was).sum() for was in (~verdicts, verdicts))
-        return bool(made <= _OVERTURNED * misses and unmade <= (labels == 1).sum())
+        return bool(made <= _OVERTURNED * (misses + missed) and unmade <= (labels == 1).sum())
 
-    tried = list(filter(modest, tried))
+    tried = tried if fair else list(filter(modest, tried))
     if not tried:
         return None
-    best = min(tried, key=lambda way: errors(way.applied(odds, shifts)).sum())
+    best = min(tried, key=lambda way: errors(way.applied(odds, shifts), way.competes).sum())
     # One entity's pairs are right or wrong together, so it counts as one observation.
-    gains = np.bincount(entity[tested], errors(odds) - errors(best.applied(odds, shifts)))
-    return best if gains.sum() > _PROOF * np.sqrt((gains**2).sum()) else None
+    gains = errors(odds, True) - errors(best.applied(odds, shifts), best.competes)
+    by_entity, proof = np.bincount(entity[tested], gains), _FAIR_PROOF if fair else _PROOF
+    return best if by_entity.sum() > proof * np.sqrt((by_entity**2).sum()) else None
 
 
 class _Lessons:
@@ -93,12 +106,14 @@ class _Lessons:
     The anchors hold the model still wherever the labels say nothing.
     """
 
-    def __init__(self, training: Training, labels: Ints, odds: Floats, seed: int) -> None:
+    def __init__(
+        self, training: Training, labels: Ints, odds: Floats, fair: bool, seed: int
+    ) -> None:
         self.seed, random, unknown = seed, np.random.default_rng(seed), np.flatnonzero(labels < 0)
         labelled = random.permutation(np.flatnonzero(labels >= 0))[:_MOST_LABELLED]
-        anchors = random.permutation(unknown)[:_MOST_ANCHORS]
+        anchors = random.permutation(unknown)[: 0 if fair else _MOST_ANCHORS]
         self.rows = rows = np.concatenate([labelled, anchors])
-        self.labels, self.bias = labels[rows], _selection_bias(labels, odds)
+        self.labels, self.bias = labels[rows], 0.0 if fair else _selection_bias(labels, odds)
         known, tempered = self.labels >= 0, _tempered(odds[rows])
         self.values = _inputs(training.features.values[rows], odds[rows])
         self.targets = np.where(known, self.labels, sigmoid(tempered))
@@ -124,6 +139,18 @@ class _Lessons:
             if (matches := matches + self.labels[unseen].sum()) >= _ENOUGH_MATCHES:
                 break
         return np.concatenate(rows), np.concatenate(shifts)
+
+
+def is_fair(labelled: Floats, asked: Floats) -> bool:
+    """Whether the labelled pairs and those to be judged are alike in their self-taught log odds,
+    by the Kolmogorov-Smirnov distance."""
+    if not len(asked):
+        return False
+    marks = np.quantile(labelled, np.linspace(0.05, 0.95, 19))
+    one, other = ((odds[:, None] <= marks).mean(axis=0) for odds in (labelled, asked))
+    return bool(
+        np.abs(one - other).max() < 0.05 + 1.4 * np.sqrt(1 / len(labelled) + 1 / len(asked))
+    )
 
 
 def _verdicts(training: Training, labels: Ints, log_odds: Floats) -> Flags:

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from onefold.plugin.data import Features, Training
+from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.stages import Matcher
 from onefold.toolkit.arrays import Floats, Ints, logit
 from onefold.toolkit.checks import require
 from onefold_auto.events.gaps import GAP
 from onefold_auto.matcher import SelfTaught
 from onefold_auto.supervised.featurizer import FINE
-from onefold_auto.supervised.lessons import Correction, correction
+from onefold_auto.supervised.lessons import Correction, correction, is_fair
 from onefold_auto.supervised.refusals import Refusals, refusals
+
+_SAMPLED_PAIRS = 5000
 
 
 class Supervised(Matcher):
@@ -43,7 +45,9 @@ class Supervised(Matcher):
         if labels is not None and self.labelled:
             probability, features = self.plain.predict(plain), training.features
             if (labels == 1).any():
-                self.correction = correction(training, labels, logit(probability), self.seed)
+                odds, asked = logit(probability), training.asked
+                fair = asked is not None and is_fair(odds[labels >= 0], self._odds(training, asked))
+                self.correction = correction(training, labels, odds, self.seed, fair)
             elif len(columns := _graded_columns(features)):
                 weight = training.weight
                 self.refusals = refusals(features.values, columns, labels, probability, weight)
@@ -67,6 +71,9 @@ class Supervised(Matcher):
         moved = np.clip(together + after - before, 0, 1)
         return np.clip(moved, np.minimum(together, after), np.maximum(together, after))
 
+    def competes(self) -> bool:
+        return self.correction is None or self.correction.competes
+
     def weigh(self, features: Features) -> Floats | None:
         """Only the self-taught model is a sum of its features."""
         if self.correction or self.refusals:
@@ -86,6 +93,10 @@ class Supervised(Matcher):
             effect = "They are all refusals, and matches like them were refused too."
         note = f"Labelled pairs: {self.labelled:,}. {effect}"
         return self.plain.report() | {"trust in labels": trust, "notes": [note]}
+
+    def _odds(self, training: Training, pairs: Pairs) -> Floats:
+        sample = pairs[:: len(pairs) // _SAMPLED_PAIRS + 1]
+        return logit(self.plain.predict(_plain(training.featurize(sample))))
 
     def validate(self) -> None:
         parts = isinstance(self.plain, SelfTaught) and isinstance(

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from onefold.plugin.data import Feature, Pairs
+from onefold.plugin.data import Feature, Pairs, Records
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats
 from onefold_auto.layout import Part
+from onefold_auto.things import prior
 from onefold_auto.things.coverage import Cover, Coverage
+from onefold_auto.things.word_model import WordModel
 from onefold_auto.things.words import bags_of, is_wordy
 from onefold_auto.types import AGREEMENT, VARIANT
 from onefold_auto.types.codes import Code
@@ -14,6 +16,7 @@ from onefold_auto.types.texts import LongText, Text
 from onefold_auto.typos import one_typo, stems
 
 _SAME_WORDS = 0.985
+_OWN_COLUMNS = 7
 _CHUNK = 50_000
 _LONG_TEXT_SHARE = 0.3
 # Of the words in a field that the other record leaves empty, this share is not held against it.
@@ -23,7 +26,7 @@ _UNFILLED = np.float32(0.6)
 class TextFeatures(Stored):
     """A slot is a field's place among those that have words."""
 
-    def __init__(self, parts: list[Part], record_weights: Floats | None) -> None:
+    def __init__(self, records: Records, parts: list[Part], record_weights: Floats | None) -> None:
         self.places = [place for place, part in enumerate(parts) if is_wordy(part.field)]
         wordy = [parts[place] for place in self.places]
         self.coverage = Coverage(
@@ -39,6 +42,8 @@ class TextFeatures(Stored):
         self.origin, title = wordy[self.title].origin, wordy[self.title].field
         self.confirming = [i for i, part in enumerate(parts) if part.role in ("own", "home")]
         self.title_field, self.stems = title, stems(title)
+        self.words = WordModel(records, bags, self.title, title, record_weights)
+        self.words.apply(prior.shipped())
         self.numbered = np.append(title.values.str.contains(r" [0-9]{1,2}$"), False)[title.codes]
 
     def columns(self) -> list[Feature]:
@@ -50,6 +55,7 @@ class TextFeatures(Stored):
             Feature("rarest shared word", None, "rarest", "title"),
             Feature("all words", None, "whole", "title"),
             Feature(f"{self.origin}: same but for a typo", self.origin, "spelling", "title"),
+            *self.words.columns(self.origin),
         ]
 
     def compare(self, pairs: Pairs, similarity: Floats, out: Floats) -> None:
@@ -59,6 +65,7 @@ class TextFeatures(Stored):
             # Zero over zero is NaN, which is how a missing field should read.
             with np.errstate(invalid="ignore"):
                 self._compare(pairs[chunk], similarity[:, chunk], out[:, chunk])
+            self.words.compare(pairs[chunk], out[_OWN_COLUMNS:, chunk])
 
     def _compare(self, pairs: Pairs, similarity: Floats, out: Floats) -> None:
         cover = self.coverage.cover

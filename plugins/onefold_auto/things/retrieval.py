@@ -12,6 +12,8 @@ from onefold_auto.things.words import Bags
 
 # Records that are scored in full, for each neighbour that is wanted.
 _SHORTLIST = 5
+# A word is chained if it has from this many holders to that many, and a record by so many words.
+_CHAINED, _CHAINS_EACH = (8, 300), 3
 
 
 class Index(Stored):
@@ -42,6 +44,22 @@ class Index(Stored):
         _nearest(*arrays, queries.start, among.start, among.stop, budget, scores, wanted, found)
         query, place = np.nonzero(found >= 0)
         return Pairs.of(query + queries.start, found[query, place])
+
+
+def chains(bags: Bags, title: int) -> Pairs:
+    """Pairs each record with the next holder of a few of its title's words: codes first, then early
+    words. Nearest neighbours alone leave a large entity in cliques that never meet."""
+    record, holders = expand(np.diff(bags.offsets))[0], np.bincount(bags.words)[bags.words]
+    at = np.flatnonzero(
+        (bags.fields == title) & (holders >= _CHAINED[0]) & (holders <= _CHAINED[1])
+    )
+    plain = ~bags.vocabulary.str.contains(r"\d\D|\D\d").to_numpy()
+    at = at[grouping(2 * record[at] + plain[bags.words[at]])]
+    starts = run_starts(record[at])
+    at = at[np.arange(len(at)) - np.flatnonzero(starts)[np.cumsum(starts) - 1] < _CHAINS_EACH]
+    at = at[grouping(bags.words[at])]
+    same = bags.words[at[1:]] == bags.words[at[:-1]]
+    return Pairs.of(record[at[:-1][same]], record[at[1:][same]])
 
 
 def _terms(bags: Bags, field_weights: Floats) -> tuple[Ints, Ints, Floats]:

@@ -66,9 +66,14 @@ class Scorecard(Stored):
 
     def weigh(self, features: Features) -> Floats:
         weights = np.zeros(features.values.shape)
-        points = np.nan_to_num(self._values(features).T - self.neutral) * self.weights
-        weights[:, self.columns] = LOG_ODDS_PER_POINT * points
+        weights[:, self.columns] = self.points_of(features, list(range(len(self.columns)))).T
         return weights
+
+    def points_of(self, features: Features, places: list[int]) -> Floats:
+        """What each of these clues adds to the log odds, in a row for each."""
+        above = self._values(features)[places] - self.neutral[places, None]
+        points: Floats = np.where(above == above, above, 0) * self.weights[places, None]
+        return LOG_ODDS_PER_POINT * points
 
     def report(self) -> dict[str, object]:
         return {"model": "scorecard", "threshold": round(self.threshold, 2)}

@@ -255,3 +255,8 @@ write.write_table(read.read_table(sys.argv[1], "t"), sys.argv[1] + ".csv")
 print(sorted(libraries() - before))"""
     command = [sys.executable, "-c", code, save_table("crlf", ROWS, tmp_path)]
     assert subprocess.check_output(command, text=True) == "[]\n"
+
+
+def test_a_frame_may_have_names_that_look_like_patterns():
+    frame = read_table(pl.DataFrame({"^city.*$": ["Oslo"], "*": ["x"]}), "input")
+    assert frame.row(0, named=True) == {"column_^city.*$": "Oslo", "column_*": "x"}

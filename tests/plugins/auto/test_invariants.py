@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import onefold
 from tests.benchmarks.domains import Domains, invented
-from tests.invented import World, table
+from tests.invented import World, mistyped, table
 
 SEEDED = settings(max_examples=4, deadline=None, derandomize=True, database=None)
 seeds = st.integers(0, 1000)
@@ -38,13 +38,6 @@ def with_echoes(rows, seed):
     branches = [{f"x{n}": f"{chance.randrange(16**6):06x}" for n in range(12)} for _ in range(60)]
     branch_of = {row["entity"]: chance.choice(branches) for row in rows}
     return [row | branch_of[row["entity"]] for row in rows]
-
-
-def mistyped(row, chance):
-    long = [name for name, cell in row.items() if name != "entity" and len(cell or "") > 4]
-    name = chance.choice(long)
-    place = chance.randrange(1, len(row[name]))
-    return row | {name: row[name][:place] + chance.choice("aeinr") + row[name][place + 1 :]}
 
 
 def dedupe_f1(rows):

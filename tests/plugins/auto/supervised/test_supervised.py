@@ -9,7 +9,7 @@ import onefold
 from onefold.plugin.data import Feature, Features, Pairs, Records, Training
 from onefold.toolkit.arrays import sigmoid
 from onefold_auto.supervised.lessons import correction
-from onefold_auto.supervised.rivals import Rivals
+from onefold_auto.things.rivals import Rivals
 from tests.invented import World, table
 
 
@@ -84,7 +84,7 @@ def test_nothing_here_is_imported_without_labels():
     code = (
         "import sys, onefold; from onefold.pipeline.job import job_for;"
         "job_for(onefold.JobSpec(job='dedupe', inputs=['rows.csv']));"
-        "print([name for name in sys.modules if 'supervised.' in name or 'boosting' in name])"
+        "print([name for name in sys.modules if 'supervised.' in name])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
@@ -102,3 +102,21 @@ def test_a_correction_overturns_only_a_few_verdicts_for_each_label():
         return found is not None and (found.of(values, sigmoid(odds))[1::2] > 0.5).all()
 
     assert corrected(400) and not corrected(4000)
+
+
+def test_labels_can_show_that_asked_pairs_do_not_compete():
+    """Here every size of a product counts as that product, so each row has three partners."""
+    products = World(0).catalogue(120)
+    left, right = (
+        pl.DataFrame(products).select("title", id=pl.format(side + "{}", pl.row_index()))
+        for side in "ab"
+    )
+    steps = ((i, (i + step) % len(left)) for i in range(len(left)) for step in (0, 1, 2, 5))
+    judged = pl.DataFrame(
+        [(f"a{i}", f"b{j}", int(i // 3 == j // 3)) for i, j in steps],
+        schema=["left_id", "right_id", "match"],
+        orient="row",
+    ).sample(fraction=1, shuffle=True, seed=0)
+    labels, asked = judged[:500], judged[500:]
+    result = onefold.link(left, right, labels=labels, pairs=asked.drop("match")).frame
+    assert (result["match"] == asked["match"]).mean() >= 0.97

@@ -1,0 +1,127 @@
+"""The shipped pair model for things, set to one table by a few of that table's rates."""
+
+import numpy as np
+
+from onefold.plugin.data import Features, Training
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
+from onefold.toolkit.boosting import Boosted
+from onefold_auto.clues import Clue
+from onefold_auto.things.scorecard import Scorecard
+from onefold_auto.things.word_model import LEARNED, directions
+
+_TITLE_MEASURES = ("similarity", "held", "numbers", "no clash", "codes", "whole", "spelling")
+_FORMS = ("amount", "year", "number", "text", "long text", "category")
+_ROLES = ("own", "home", "area")
+# An entity with many records is worded in many ways, which lowers the mean over its pairs.
+_SPREAD = 0.1
+# The trees' share in the log odds, for a dedupe and a link. It falls as more of the matches are
+# plain copies, since the scorecard then has sure pairs to learn this table's own weights from.
+_SAY = (([0.55, 0.8], [1.0, 0.5]), ([0.3, 0.8], [0.55, 0.2]))
+# A small table shows little about its terms.
+_SAY_BY_SIZE = ([150, 600], [0.25, 1.0])
+# A share of the records that is too small to go by, and the share of a title that holds it all.
+_FEW, _HELD = 0.02, 0.95
+# Codes clash below this similarity, and numbers if a duplicate would keep each with this chance.
+# The trees then have no more say than the last figure.
+_CLASH, _KEPT_NUMBER, _CLASH_SAY = 0.5, 0.6, 0.4
+_PLACES = {name: place for place, name in enumerate(directions(False))}
+# Trees that have not seen a kind of table are too doubtful of it. This much log odds, for a dedupe
+# and a link, did best on the sets that were left out.
+_LIFT = (0.7, 1.6)
+
+
+def input_directions(linking: bool) -> list[int]:
+    """For each of `Learned.inputs`: 1 if more may only raise the probability, -1 if only lower."""
+    graded = 3 + len(_TITLE_MEASURES) + len(_FORMS) + len(_ROLES)
+    return [*directions(linking).values(), *[1] * graded, 1, 1, 1]
+
+
+class Learned(Stored):
+    """The scorecard sums up whatever fields a table has, so that one model fits every table.
+
+    `rates` are the shares of the records that the scorecard matches, whose title another's holds,
+    and that have a plain copy.
+    """
+
+    def __init__(self, training: Training, clues: list[Clue], trees: Boosted) -> None:
+        self.trees, self.words = trees, [clue.column for clue in clues if clue.measure == LEARNED]
+        clues = [clue for clue in clues if clue.measure != LEARNED]
+        self.scorecard = Scorecard(training, clues)
+        titles = [clue for clue in clues if clue.role == "title"]
+        details = [clue for clue in clues if clue.role == "detail"]
+        self.groups = [
+            *([c.column for c in titles if c.measure == measure] for measure in _TITLE_MEASURES),
+            *([c.column for c in details if c.form == form] for form in _FORMS),
+            *([c.column for c in clues if c.role == role] for role in _ROLES),
+        ]
+        self.others = [place for place, clue in enumerate(clues) if clue.role != "title"]
+        features, linking = training.features, training.records.split is not None
+        held, spelled = (self._title(features, measure) for measure in ("held", "spelling"))
+        kinds = (self.scorecard.predict(features) > 0.5, held > _HELD, spelled > 0)
+        self.rates = scored, _, plain = [_share_of_records(training, pairs) for pairs in kinds]
+        learned = _share_of_records(training, trees.predict(self.inputs(features)) > 0.5)
+        self.lift = _LIFT[linking]
+        by_copies = np.interp((plain + _FEW) / (max(scored, learned) + _FEW), *_SAY[linking])
+        self.say = float(min(by_copies, np.interp(len(training.records), *_SAY_BY_SIZE)))
+
+    def inputs(self, features: Features) -> Floats:
+        values, points = features.values.T, self.scorecard.points_of(features, self.others)
+        odds = logit(self.scorecard.predict(features)).clip(-15, 15)
+        unknown = np.full(len(features), np.nan, np.float32)
+        rows = [
+            *values[self.words],
+            odds,
+            points.clip(min=0).sum(axis=0),
+            points.clip(max=0).sum(axis=0),
+            *(np.fmin.reduce(values[group]) if group else unknown for group in self.groups),
+            *(np.full(len(features), rate) for rate in self.rates),
+        ]
+        return np.array(rows, np.float32).T
+
+    def predict(self, features: Features) -> Floats:
+        inputs = self.inputs(features)
+        learned, scored = self.trees.log_odds(inputs) + self.lift, inputs[:, len(self.words)]
+        # Other tables may teach that an odd code is noise. Two that clash seldom are.
+        codes = self._title(features, "codes")
+        sizes, numbers = (
+            inputs[:, _PLACES[name]] for name in ("sizes clash", "number missing (less)")
+        )
+        clash = (codes < _CLASH) | (sizes > 0) | (numbers > _KEPT_NUMBER)
+        say = np.where(clash & (scored < learned), min(self.say, _CLASH_SAY), self.say)
+        return sigmoid(say * learned + (1 - say) * scored)
+
+    def predict_groups(self, features: Features, offsets: Ints) -> Floats:
+        """Average linkage: one close pair must not join two series of near misses."""
+        totals: Floats = np.add.reduceat(self.predict(features), offsets[:-1])
+        pairs = np.diff(offsets)
+        return sigmoid(logit(totals / pairs) + _SPREAD * np.log(pairs))
+
+    def weigh(self, features: Features) -> Floats:
+        """The scorecard's weights, with what the trees add to its verdict put down to the words."""
+        weights = self.scorecard.weigh(features)
+        added = logit(self.predict(features)) - logit(self.scorecard.predict(features)).clip(
+            -15, 15
+        )
+        weights[:, self.words[0]] = added
+        return weights
+
+    def report(self) -> dict[str, object]:
+        return {"model": "learned"}
+
+    def _title(self, features: Features, measure: str) -> Floats:
+        return features.values[:, self.groups[_TITLE_MEASURES.index(measure)][0]]
+
+
+def _share_of_records(training: Training, chosen: Flags) -> float:
+    """Those that have a copy or are in a chosen pair. In a link, of the side with more."""
+    records, split = training.records, training.records.split
+    found = np.zeros(len(records), bool)
+    if training.copies is not None and split is None:
+        found = training.copies > 1
+    found[training.pairs[chosen].records(len(records))] = True
+    sides = np.split(found, [split or 0])
+    if training.weight > 1:
+        # A sample holds all the pairs of the first records, and only some of the others'.
+        sides = [found[: max(round((split or len(records) / 2) / training.weight), 1)]]
+    return max(float(side.sum() / (len(side) + 1)) for side in sides)
