@@ -70,8 +70,10 @@ def confirmed(namesakes: Namesakes, records: Records) -> Flags:
 def occasion(namesakes: Namesakes, records: Records) -> Field | None:
     """The field that tells rows of one name apart, if nothing shows that the name is an entity."""
     subject, heavy = namesakes.names[0], namesakes.repeats >= _HEAVY
-    if not len(namesakes) or (records.split is not None and not heavy):
+    if not len(namesakes):
         return None
+    if records.split is not None and not heavy:
+        return _payment_date(namesakes, records)
     if is_personal(subject) and most_varied(records, BirthDate, BirthYear):
         return None
     if records.split is None and (variant := _variant(namesakes, records)):
@@ -94,6 +96,15 @@ def occasion(namesakes: Namesakes, records: Records) -> Field | None:
             describing = (field for field in others if _describes(field, subject, heavy))
             return None if any(_follows(namesakes, f, apart) for f in describing) else suspect
     return None
+
+
+def _payment_date(namesakes: Namesakes, records: Records) -> Field | None:
+    """In a link, the date of payments: rows with one plain text differ in it and in the amount."""
+    date, amount = most_varied(records, Date), most_varied(records, Amount)
+    if type(namesakes.names[0].type) is not Text or not (date and amount and is_time(date)):
+        return None
+    shares = (namesakes.share(namesakes.unequal(f), f, namesakes.every) for f in (date, amount))
+    return date if min(shares) > _MOSTLY else None
 
 
 def _follows(namesakes: Namesakes, field: Field, apart: Flags) -> bool:

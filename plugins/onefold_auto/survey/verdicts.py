@@ -35,8 +35,9 @@ def events(records: Records, subject: Field, entity: str, apart: Field | None) -
         paid = _event(records) == "a payment" or isinstance(subject.type, Company)
         entity = "organisation" if paid else "product"
     reason = f": rows of one {subject.name!r} differ in {apart.name!r}" if apart else ""
+    so = _COPIES if records.split is None else "so one name alone linked nothing"
     return (
-        f"Each row was taken as {_event(records)}, {_COPIES}{reason}."
+        f"Each row was taken as {_event(records)}, {so}{reason}."
         f" To join the rows of each {subject.name!r}, give --entity {entity}."
     )
 

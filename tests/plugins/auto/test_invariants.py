@@ -118,3 +118,16 @@ def test_namesakes_in_two_unrelated_lists_are_not_linked():
     )
     links = onefold.link(left.drop("entity"), right.drop("entity")).frame
     assert links.filter(pl.col("left_birth_date") != pl.col("right_birth_date")).is_empty()
+
+
+def test_two_statements_with_no_payment_in_common_are_not_linked():
+    world = Domains(0)
+    memos = [f"{world.word()} {world.word()} transfer" for _ in range(900)]
+    left, right = (
+        pl.DataFrame(
+            {"memo": m, "date": str(world.day(2024, 1)), "amount": f"{world.uniform(5, 900):.2f}"}
+            for m in world.sample(memos, 500)
+        )
+        for _ in "ab"
+    )
+    assert onefold.link(left, right).frame.is_empty()
