@@ -68,7 +68,9 @@ def serve(**given: Any) -> None:
 # The page hands out the result and the decisions, so the options for other files are left out.
 @click.command(
     params=spec_options(
-        sorted(particular_settings() - {"save_model", "golden", "rules", "changes"})
+        sorted(
+            particular_settings() - {"save_model", "golden", "rules", "changes", "forms", "fields"}
+        )
     )
 )
 @click.argument("inputs", nargs=-1, metavar="[FILE]...")

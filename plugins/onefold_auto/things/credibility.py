@@ -50,6 +50,10 @@ class Credibility(Stored):
         factors: Floats = self.factors[self._kinds(features)]
         return factors
 
+    def against(self, features: Features) -> Floats:
+        """Only the factor for contradicted pairs, which holds whatever their wording."""
+        return np.where(self._kinds(features) == CONTRADICTED, self.factors[CONTRADICTED], 1)
+
     def _kinds(self, features: Features) -> Ints:
         values, (balance, rarity) = features.values.T, np.zeros((2, len(features)), np.float32)
         located, moved = np.zeros((2, len(features)), bool)

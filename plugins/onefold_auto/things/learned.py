@@ -7,6 +7,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.boosting import Boosted
 from onefold_auto.clues import Clue
+from onefold_auto.things.credibility import CONTRADICTED
 from onefold_auto.things.scorecard import Scorecard
 from onefold_auto.things.word_model import LEARNED, directions
 
@@ -89,7 +90,11 @@ class Learned(Stored):
         )
         clash = (codes < _CLASH) | (sizes > 0) | (numbers > _KEPT_NUMBER)
         say = np.where(clash & (scored < learned), min(self.say, _CLASH_SAY), self.say)
-        return sigmoid(say * learned + (1 - say) * scored)
+        probability = sigmoid(say * learned + (1 - say) * scored)
+        credibility = self.scorecard.credibility
+        if credibility is None or credibility.factors[CONTRADICTED] == 1:
+            return probability
+        return np.minimum(probability, credibility.against(features))
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
         """Average linkage: one close pair must not join two series of near misses."""
