@@ -13,7 +13,7 @@ from onefold_auto.types.texts import Company
 _EXACT = r"\S*\d\S*|\b\S{1,2}\b|\b[ivx]+\b"
 _MISTYPED_FORM = "(?:{})$".format(
     "|".join(
-        f"{form[:i]}.?{form[i + 1 :]}"
+        f"{form[:i]}.?{form[i + 1 :]}|{form[:i]}.{form[i:]}|{form}."
         for form in (" inc", " corp", " ltd", " llc", " plc", " gmbh", " corporation", " limited")
         for i in range(len(form))
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from onefold.plugin.data import Features, Training
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold_auto.clues import Clue
 from onefold_auto.types import AGREEMENT, PARTIAL
 
@@ -18,7 +18,7 @@ PLAIN, CONTRADICTED, REWORDED = range(3)
 _VOUCHED = np.array([np.inf, 0.3, 0.25])
 # Where this share of the records seem to have a match, the table is one of many sources, and their
 # wording varies. Doubt fades between the two.
-_RARE, _COMMON = 0.25, 0.45
+RARE, _COMMON = 0.25, 0.45
 # The other fields confirm a pair if about this many records at most share what they agree on.
 _CONFIRMING_HOLDERS = 4
 
@@ -28,6 +28,7 @@ class Credibility(Stored):
 
     def __init__(self, training: Training, clues: list[Clue], probability: Floats) -> None:
         self.spelling = next(clue.column for clue in clues if clue.measure == "spelling")
+        self.title = next(clue.column for clue in clues if clue.role == "title")
         self.others = [
             clue
             for clue in clues
@@ -44,15 +45,18 @@ class Credibility(Stored):
         earned = np.minimum(_VOUCHED * (plain + 1) / np.maximum(counts, 1), 1)
         earned = np.where(counts <= 1, 1, earned)
         matched = len(training.pairs[believed].records(size)) * training.weight / size
-        self.factors = np.maximum(earned, np.interp(matched, [_RARE, _COMMON], [0, 1]))
+        self.factors = np.maximum(earned, np.interp(matched, [RARE, _COMMON], [0, 1]))
 
     def of(self, features: Features) -> Floats:
         factors: Floats = self.factors[self._kinds(features)]
         return factors
 
-    def against(self, features: Features) -> Floats:
-        """Only the factor for contradicted pairs, which holds whatever their wording."""
-        return np.where(self._kinds(features) == CONTRADICTED, self.factors[CONTRADICTED], 1)
+    def mistyped(self, features: Features) -> Flags:
+        """The pairs whose titles are spelled almost alike, and in which no other field differs."""
+        values = features.values.T
+        differing = (values[[clue.column for clue in self.others]] < AGREEMENT).any(axis=0)
+        mistyped: Flags = (values[self.spelling] > 0) & (values[self.title] < 1) & ~differing
+        return mistyped
 
     def _kinds(self, features: Features) -> Ints:
         values, (balance, rarity) = features.values.T, np.zeros((2, len(features)), np.float32)

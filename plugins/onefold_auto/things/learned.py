@@ -7,7 +7,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.boosting import Boosted
 from onefold_auto.clues import Clue
-from onefold_auto.things.credibility import CONTRADICTED
+from onefold_auto.things.credibility import RARE
 from onefold_auto.things.scorecard import Scorecard
 from onefold_auto.things.word_model import LEARNED, directions
 
@@ -26,6 +26,8 @@ _FEW, _HELD = 0.02, 0.95
 # Codes clash below this similarity, and numbers if a duplicate would keep each with this chance.
 # The trees then have no more say than the last figure.
 _CLASH, _KEPT_NUMBER, _CLASH_SAY = 0.5, 0.6, 0.4
+# Typos are common if this share of the records have one.
+_TYPOS, _MOSTLY = 0.01, 0.6
 _PLACES = {name: place for place, name in enumerate(directions(False))}
 # Trees that have not seen a kind of table are too doubtful of it. This much log odds, for a dedupe
 # and a link, did best on the sets that were left out.
@@ -42,7 +44,8 @@ class Learned(Stored):
     """The scorecard sums up whatever fields a table has, so that one model fits every table.
 
     `rates` are the shares of the records that the scorecard matches, whose title another's holds,
-    and that have a plain copy.
+    and that have a plain copy. In a `sparse` table few records have a match, so doubtful pairs need
+    the scorecard's credibility too.
     """
 
     def __init__(self, training: Training, clues: list[Clue], trees: Boosted) -> None:
@@ -65,6 +68,12 @@ class Learned(Stored):
         self.lift = _LIFT[linking]
         by_copies = np.interp((plain + _FEW) / (max(scored, learned) + _FEW), *_SAY[linking])
         self.say = float(min(by_copies, np.interp(len(training.records), *_SAY_BY_SIZE)))
+        self.sparse, self.typos = max(scored, learned) < RARE, 0.0
+        if self.sparse and (credibility := self.scorecard.credibility):
+            # Where typos are common and mostly believed, those in short names are believed too.
+            believed = self.predict(features)[credibility.mistyped(features)] > 0.5
+            common = believed.sum() * training.weight >= max(_TYPOS * len(training.records), 20)
+            self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
 
     def inputs(self, features: Features) -> Floats:
         values, points = features.values.T, self.scorecard.points_of(features, self.others)
@@ -91,10 +100,10 @@ class Learned(Stored):
         clash = (codes < _CLASH) | (sizes > 0) | (numbers > _KEPT_NUMBER)
         say = np.where(clash & (scored < learned), min(self.say, _CLASH_SAY), self.say)
         probability = sigmoid(say * learned + (1 - say) * scored)
-        credibility = self.scorecard.credibility
-        if credibility is None or credibility.factors[CONTRADICTED] == 1:
-            return probability
-        return np.minimum(probability, credibility.against(features))
+        if self.sparse and (credibility := self.scorecard.credibility):
+            probability = np.minimum(probability, credibility.of(features))
+            return np.maximum(probability, self.typos * credibility.mistyped(features))
+        return probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
         """Average linkage: one close pair must not join two series of near misses."""
