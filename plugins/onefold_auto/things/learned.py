@@ -68,7 +68,8 @@ class Learned(Stored):
         self.lift = _LIFT[linking]
         by_copies = np.interp((plain + _FEW) / (max(scored, learned) + _FEW), *_SAY[linking])
         self.say = float(min(by_copies, np.interp(len(training.records), *_SAY_BY_SIZE)))
-        self.sparse, self.typos = max(scored, learned) < RARE, 0.0
+        self.sparse, self.typos = not linking and max(scored, learned) < RARE, 0.0
+        self.small = not linking and len(training.records) <= _SAY_BY_SIZE[0][0]
         if self.sparse and (credibility := self.scorecard.credibility):
             # Where typos are common and mostly believed, those in short names are believed too.
             believed = self.predict(features)[credibility.mistyped(features)] > 0.5
@@ -98,6 +99,10 @@ class Learned(Stored):
             inputs[:, _PLACES[name]] for name in ("sizes clash", "number missing (less)")
         )
         clash = (codes < _CLASH) | (sizes > 0) | (numbers > _KEPT_NUMBER)
+        # Where few rows match, or there are few rows, the table cannot show which words are noise.
+        if self.sparse or self.small:
+            doubtful = clash | (self._title(features, "no clash") < _CLASH) | self.small
+            learned = np.where(doubtful, np.minimum(learned, scored), learned)
         say = np.where(clash & (scored < learned), min(self.say, _CLASH_SAY), self.say)
         probability = sigmoid(say * learned + (1 - say) * scored)
         if self.sparse and (credibility := self.scorecard.credibility):
