@@ -104,10 +104,12 @@ class Learned(Stored):
             doubtful = clash | (self._title(features, "no clash") < _CLASH) | self.small
             learned = np.where(doubtful, np.minimum(learned, scored), learned)
         say = np.where(clash & (scored < learned), min(self.say, _CLASH_SAY), self.say)
+        if self.small:
+            say = np.where(self._title(features, "spelling") > 0, say, _CLASH_SAY)
         probability = sigmoid(say * learned + (1 - say) * scored)
         if self.sparse and (credibility := self.scorecard.credibility):
             probability = np.minimum(probability, credibility.of(features))
-            return np.maximum(probability, self.typos * credibility.mistyped(features))
+            probability = np.maximum(probability, self.typos * credibility.mistyped(features))
         return probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
