@@ -17,7 +17,7 @@ from onefold_auto.types.texts import Company, Text, Title
 # Names repeat heavily if this share of the records has one that another has.
 _HEAVY = 0.6
 # The share of namesakes that a field must confirm in order to describe the entity.
-_DESCRIBED = 0.2
+_DESCRIBED, _CREDITED = 0.2, 0.08
 _MOSTLY, _NEARLY_ALL = 0.5, 0.8
 # A title of this many words tells one thing from another by itself.
 _LONG_TITLE = 5
@@ -93,6 +93,8 @@ def occasion(namesakes: Namesakes, records: Records) -> Field | None:
     suspects += figures if len(figures) >= _MEASURED else []
     for suspect, apart in suspects:
         if namesakes.share(apart, suspect, namesakes.every) > _MOSTLY:
+            if titled and any(_credits(namesakes, field, apart) for field in others):
+                return None
             describing = (field for field in others if _describes(field, subject, heavy))
             return None if any(_follows(namesakes, f, apart) for f in describing) else suspect
     return None
@@ -105,6 +107,13 @@ def _payment_date(namesakes: Namesakes, records: Records) -> Field | None:
         return None
     shares = (namesakes.share(namesakes.unequal(f), f, namesakes.every) for f in (date, amount))
     return date if min(shares) > _MOSTLY else None
+
+
+def _credits(namesakes: Namesakes, field: Field, apart: Flags) -> bool:
+    """Whether a field is like a film's director. Many works have a common title, so it confirms
+    only some of the rows that are `apart`, and parts the others."""
+    named = isinstance(field.type, Text | PersonName | Surname)
+    return named and _CREDITED <= namesakes.confirmed_by(field)[apart].mean() < _MOSTLY
 
 
 def _follows(namesakes: Namesakes, field: Field, apart: Flags) -> bool:

@@ -10,8 +10,8 @@ from onefold.toolkit.grouping import grouping
 from onefold.toolkit.kernel import kernel, prefetch
 from onefold_auto.things.words import Bags
 
-# Records that are scored in full, for each neighbour that is wanted.
-_SHORTLIST = 5
+# Records that are scored in full, for each neighbour that is wanted, and at least.
+_SHORTLIST, _SHORTEST = 5, 50
 # A word is chained if it has from this many holders to that many, and a record by so many words.
 _CHAINED, _CHAINS_EACH = (8, 300), 3
 
@@ -109,7 +109,7 @@ def _nearest(
     """Adds up the postings of a query's rarest terms until the budget is spent. The best of the
     records so found then get their scores for the commoner terms too, from their own lists."""
     touched = np.empty(2 * budget + 1, np.int32)
-    shortlist = np.empty(_SHORTLIST * found.shape[1], np.int32)
+    shortlist = np.empty(max(_SHORTLIST * found.shape[1], _SHORTEST), np.int32)
     for row in range(len(found)):
         query, spent, count = first + row, 0, 0
         unread, last = offsets[query], offsets[query + 1]

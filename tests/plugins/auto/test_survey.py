@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import onefold
-from tests.benchmarks.domains import Domains
+from tests.benchmarks.domains import Domains, invented
 from tests.invented import GIVEN, TOWNS, groups, mistakes, table
 
 
@@ -198,6 +198,13 @@ def test_branches_are_places_of_one_organisation(world):
     frame = table([{"name": n, "street": next(homes)["street"]} for n in names + names[:40]])
     assert onefold.dedupe(frame).summary["counts"]["entities"] == 120
     assert onefold.dedupe(frame, entity="organisation").summary["counts"]["entities"] == 80
+
+
+def test_common_titles_do_not_make_films_events():
+    frame = invented("films", 5000)
+    result = onefold.dedupe(frame.drop("entity"))
+    assert result.summary["entity"] == "work"
+    assert onefold.evaluate(result, frame["id", "entity"])["f1"] >= 0.9
 
 
 def test_an_entity_that_no_column_names_is_refused():
