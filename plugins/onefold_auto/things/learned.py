@@ -28,6 +28,8 @@ _FEW, _HELD = 0.02, 0.95
 _CLASH, _KEPT_NUMBER, _CLASH_SAY = 0.5, 0.6, 0.4
 # Typos are common if this share of the records have one.
 _TYPOS, _MOSTLY = 0.01, 0.6
+# The fields besides its title that describe a thing, and the most say where matches are rare.
+_DESCRIBED, _SPARSE_SAY = 3, 0.5
 _PLACES = {name: place for place, name in enumerate(directions(False))}
 # Trees that have not seen a kind of table are too doubtful of it. This much log odds, for a dedupe
 # and a link, did best on the sets that were left out.
@@ -65,10 +67,15 @@ class Learned(Stored):
         kinds = (self.scorecard.predict(features) > 0.5, held > _HELD, spelled > 0)
         self.rates = scored, _, plain = [_share_of_records(training, pairs) for pairs in kinds]
         learned = _share_of_records(training, trees.predict(self.inputs(features)) > 0.5)
+        # With other fields to go by, the scorecard is the judge of whether matches are rare.
+        if not linking and scored < RARE and len(self.others) >= _DESCRIBED:
+            learned = min(learned, scored)
         self.lift = _LIFT[linking]
         by_copies = np.interp((plain + _FEW) / (max(scored, learned) + _FEW), *_SAY[linking])
         self.say = float(min(by_copies, np.interp(len(training.records), *_SAY_BY_SIZE)))
         self.sparse, self.typos = not linking and max(scored, learned) < RARE, 0.0
+        if self.sparse:
+            self.say = min(self.say, _SPARSE_SAY)
         self.small = not linking and len(training.records) <= _SAY_BY_SIZE[0][0]
         if self.sparse and (credibility := self.scorecard.credibility):
             # Where typos are common and mostly believed, those in short names are believed too.
