@@ -117,6 +117,7 @@ class PairJob(Job):
         notes = inputs_of(done).notes()
         notes += [note for report in reports.values() for note in report.pop("notes", ())]
         compared = sum(count for _, count in scorings_of(done))
+        matched = counts.get("links", counts.get("duplicates", 0))
         columns, survey = inputs_of(done).columns, records_of(done).survey
         unused = survey.unused if survey else {}
         return {
@@ -128,9 +129,9 @@ class PairJob(Job):
             "counts": counts | {"pairs in doubt": doubtful, "pairs compared": compared},
             "notes": notes,
             "warnings": [
-                *warnings.about_search(records_of(done), compared),
+                *warnings.about_search(records_of(done), compared, matched),
                 *warned,
-                *warnings.about_doubt(doubtful, counts.get("links", counts.get("duplicates", 0))),
+                *warnings.about_doubt(doubtful, matched),
                 *self._about_chance(done, scored[scored >= 0.5]),
             ],
             "stages": self.plan.provenance(),

@@ -23,8 +23,9 @@ _SAMPLE = 300
 _DOUBTFUL = 0.8
 
 
-def about_search(records: Records, compared: int) -> Iterator[str]:
-    if not compared and len(records) >= _FEWEST_RECORDS:
+def about_search(records: Records, compared: int, matched: int) -> Iterator[str]:
+    """Identical rows are `matched` without being compared."""
+    if not (compared or matched) and len(records) >= _FEWEST_RECORDS:
         yield (
             "Nothing was compared, since no two rows share a telling value. If some should match,"
             " check how the columns were read, and correct them with --type."

@@ -84,8 +84,8 @@ class Learned(Stored):
             self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
 
     def inputs(self, features: Features) -> Floats:
-        values, points = features.values.T, self.scorecard.points_of(features, self.others)
-        odds = logit(self.scorecard.predict(features)).clip(-15, 15)
+        probability, points = self.scorecard.judge(features, self.others)
+        values, odds = features.values.T, logit(probability).clip(-15, 15)
         unknown = np.full(len(features), np.nan, np.float32)
         rows = [
             *values[self.words],

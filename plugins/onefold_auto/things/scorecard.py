@@ -55,8 +55,14 @@ class Scorecard(Stored):
                 self.credibility = Credibility(training, clues, self.predict(training.features))
 
     def predict(self, features: Features) -> Floats:
-        probability = self._probability(self._points(self._values(features)))
-        return probability * self.credibility.of(features) if self.credibility else probability
+        return self._verdict(features, self._values(features))
+
+    def judge(self, features: Features, places: list[int]) -> tuple[Floats, Floats]:
+        """The probabilities, and a row for what each of these clues adds to the log odds."""
+        values = self._values(features)
+        above = values[places] - self.neutral[places, None]
+        points = np.where(above == above, above, 0) * self.weights[places, None]
+        return self._verdict(features, values), LOG_ODDS_PER_POINT * points
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
         """Average linkage: one close pair must not join two series of near misses."""
@@ -66,14 +72,8 @@ class Scorecard(Stored):
 
     def weigh(self, features: Features) -> Floats:
         weights = np.zeros(features.values.shape)
-        weights[:, self.columns] = self.points_of(features, list(range(len(self.columns)))).T
+        weights[:, self.columns] = self.judge(features, list(range(len(self.columns))))[1].T
         return weights
-
-    def points_of(self, features: Features, places: list[int]) -> Floats:
-        """What each of these clues adds to the log odds, in a row for each."""
-        above = self._values(features)[places] - self.neutral[places, None]
-        points: Floats = np.where(above == above, above, 0) * self.weights[places, None]
-        return LOG_ODDS_PER_POINT * points
 
     def report(self) -> dict[str, object]:
         return {"model": "scorecard", "threshold": round(self.threshold, 2)}
@@ -111,6 +111,10 @@ class Scorecard(Stored):
             some = np.arange(min(len(training.records), _SELF_PAIRS))
             copies = self._points(self._values(training.featurize(Pairs.of(some, some))))
             self.threshold = min(self.threshold, float(np.quantile(copies, 0.1)) - 1)
+
+    def _verdict(self, features: Features, values: Floats) -> Floats:
+        probability = self._probability(self._points(values))
+        return probability * self.credibility.of(features) if self.credibility else probability
 
     def _belief(self, training: Training, points: Floats) -> Floats:
         """The probabilities after any competition, sharpened so that doubt teaches little."""

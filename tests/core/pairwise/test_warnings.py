@@ -31,6 +31,13 @@ def test_nothing_compared():
     assert "Nothing was compared" in only_warning(onefold.link(left, right))
 
 
+def test_identical_rows_need_no_comparing():
+    summary = onefold.dedupe(
+        pl.DataFrame({"email": [f"a{n}@example.org" for n in range(60)] * 2})
+    ).summary
+    assert (summary["counts"]["pairs compared"], summary["warnings"]) == (0, [])
+
+
 def test_equal_names_and_no_links():
     world = World(0)
     names = [{"first_name": given, "last_name": "Ashby"} for given in GIVEN[:25]]
