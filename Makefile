@@ -1,6 +1,4 @@
 PYTHON ?= python3
-# The tests need no GPU: point pip at a CPU build of this release to spare a large download.
-TORCH ?= torch==2.13.0
 TESTS ?= tests/core tests/workers tests/api tests/plugins --ignore=tests/plugins/gcn
 BIN := .venv/bin
 FLOORS := .venv/floors/bin
@@ -57,7 +55,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[dev,neural]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,neural]"
 	touch $@
 
 # The linters pin libraries that Onefold also uses, so they live apart.

@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build --file deploy/Dockerfile --tag onefold .
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 ARG EXTRAS=s3,postgres
 WORKDIR /source
 COPY pyproject.toml README.md ./
@@ -11,7 +11,7 @@ COPY api api
 # hadolint ignore=DL3013
 RUN python -m venv /opt/onefold && /opt/onefold/bin/pip install --no-cache-dir ".[${EXTRAS}]"
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 COPY --from=build /opt/onefold /opt/onefold
 RUN useradd --uid 10001 --create-home onefold && install -d -o onefold /store
 USER 10001

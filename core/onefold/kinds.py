@@ -19,7 +19,7 @@ class JobKind(NamedTuple):
     inputs: tuple[str, ...]
     settings: tuple[str, ...]
 
-    def check(self, spec: "JobSpec") -> None:
+    def check(self, spec: JobSpec) -> None:
         if len(spec.inputs) != len(self.inputs) and not self.inputs[-1].endswith("..."):
             wanted = " and ".join(self.inputs)
             raise SpecError(f"{spec.job} takes {wanted}, but was given {len(spec.inputs)} inputs")

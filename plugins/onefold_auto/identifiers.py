@@ -116,7 +116,7 @@ class Identifiers(Stored):
         confirmed, sure = self._confirmed(values, clue), probability >= _SURE
         shown = sure & confirmed if (sure & confirmed).sum() >= _FEWEST_PAIRS else sure
         clashing, doubt = similarity < clash, 1.0
-        rate = clashing[shown].sum() / max(shown.sum(), 1)
+        rate = clashing[shown].sum() / max(int(shown.sum()), 1)
         if joins and shown.sum() >= _FEWEST_PAIRS and rate <= _MOST_CLASHING:
             # Only as many likely pairs may be matches as that rate of clashes accounts for.
             expected = (rate + 0.1 / shown.sum()) * probability[~clashing & ~confirmed].sum()

@@ -33,7 +33,7 @@ class _Edges:
     probability: Floats
     sure: Ints
 
-    def __getitem__(self, chosen: Ints | Flags) -> "_Edges":
+    def __getitem__(self, chosen: Ints | Flags) -> _Edges:
         return _Edges(self.ends[chosen], self.probability[chosen], self.sure[chosen])
 
 

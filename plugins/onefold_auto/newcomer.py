@@ -29,7 +29,7 @@ class Newcomer:
     The newcomer takes those, so it is compared by the very code that compares the table's records.
     """
 
-    def __init__(self, featurizer: "ByType", records: Records) -> None:
+    def __init__(self, featurizer: ByType, records: Records) -> None:
         self._lock, self._records = threading.Lock(), replace(records, size=len(records) + 1)
         self._parts, self._featurizer = featurizer.parts, copy.copy(featurizer)
         self._lookups = [Lookup(part.field.values) for part in self._parts]

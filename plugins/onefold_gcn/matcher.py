@@ -93,7 +93,7 @@ class Gcn(Matcher):
 
     def _lessons(
         self, space: Space, teacher: teachers.Teacher, training: Training
-    ) -> Iterator["Lesson"]:
+    ) -> Iterator[Lesson]:
         from onefold_gcn.network import Lesson
 
         known = training.pairs[teacher(training.pairs) >= 0]

@@ -26,7 +26,7 @@ def measure(folder):
     probability = compete(scored, "auto") if spec.job == "link" else scored.probability
     pairs, probability = scored.pairs[probability > 0.1], probability[probability > 0.1]
     ids = ids[row_of_record(done)]
-    matches = np.array(list(map(same, ids[pairs.left], ids[pairs.right])))
+    matches = np.array(list(map(same, ids[pairs.left], ids[pairs.right], strict=True)))
     gaps = np.bincount(np.minimum(10 * probability, 9).astype(int), probability - matches)
     print(f"{folder.name:22}{np.abs(gaps).sum() / len(pairs):.3f} over {len(pairs):,} pairs")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -25,8 +25,6 @@ from onefold_workers.client import Client
 from onefold_workers.errors import TooLargeError
 from onefold_workers.queue.status import JobStatus
 from onefold_workers.store import Store
-
-T = TypeVar("T")
 
 _KEPT = 3
 
@@ -50,7 +48,7 @@ class ResultCache:
         # Jobs are repeated one at a time, so that many requests at once take no more memory.
         self.repeating = threading.Lock()
 
-    def open(self, job: str) -> "OpenResult":
+    def open(self, job: str) -> OpenResult:
         key = self.jobs.file_key(job)
         with self._lock:
             known = self._opened.pop(job, None)
@@ -66,7 +64,7 @@ class ResultCache:
         # The collector counts objects and not bytes, so a cycle of a few large arrays could last.
         gc.collect()
 
-    def _open(self, job: str, key: str) -> "OpenResult":
+    def _open(self, job: str, key: str) -> OpenResult:
         status = self.jobs.status(job)
         counts = (status.summary or {}).get("counts", {})
         if sum(n for name, n in counts.items() if name.endswith("rows")) > self.most_rows:
@@ -76,11 +74,11 @@ class ResultCache:
         return OpenResult(self, status, key)
 
 
-def _once(make: Callable[["OpenResult"], T]) -> Callable[["OpenResult"], T]:
+def _once[T](make: Callable[[OpenResult], T]) -> Callable[[OpenResult], T]:
     """Requests that come together wait for one call, which `functools.cache` does not promise."""
 
     @wraps(make)
-    def made(result: "OpenResult") -> T:
+    def made(result: OpenResult) -> T:
         with result.locks.setdefault(make, threading.Lock()):
             if make not in result.made:
                 result.made[make] = make(result)

@@ -38,7 +38,7 @@ class Tally(BaseModel):
     conflicts: int = Field(description="Pairs that are left out of the decisions until settled.")
 
     @classmethod
-    def of(cls, answers: Answers) -> "Tally":
+    def of(cls, answers: Answers) -> Tally:
         now = answers.decided
         kept = len(now.join(answers.given, list(SCHEMA), "semi"))
         touched = now.join(answers.given, ["left_id", "right_id"], "semi")

@@ -36,7 +36,7 @@ def explain(one_id: str, other_id: str, **given: Any) -> None:
     )
 
 
-def evidence_row(evidence: "FieldEvidence") -> tuple[str, ...]:
+def evidence_row(evidence: FieldEvidence) -> tuple[str, ...]:
     return (
         evidence.field,
         *(
@@ -48,7 +48,7 @@ def evidence_row(evidence: "FieldEvidence") -> tuple[str, ...]:
     )
 
 
-def _verdict(explanation: "Explanation") -> str:
+def _verdict(explanation: Explanation) -> str:
     alone = f"On its own, this pair has probability {explanation.probability:.3f}."
     likely = explanation.probability >= 0.5
     if explanation.matched:

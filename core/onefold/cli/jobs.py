@@ -76,7 +76,7 @@ def _run(job: str, quiet: bool, **given: Any) -> None:
         print_summary(summary)
 
 
-def _run_here(spec: "JobSpec", quiet: bool) -> dict[str, Any]:
+def _run_here(spec: JobSpec, quiet: bool) -> dict[str, Any]:
     from onefold.cli.progress import compile_notice, progress_bars
     from onefold.pipeline.local import run
 

@@ -46,7 +46,7 @@ def match(result: str, cells: tuple[str, ...], top: int, as_json: bool, **given:
         click.echo("\n\n".join(map(_shown, matches)) or "No row shares anything with this record.")
 
 
-def _shown(found: "Match") -> str:
+def _shown(found: Match) -> str:
     title = f"cluster {found.cluster_id}: probability {found.probability:.3f}, rows {found.size}"
     rows = [("field", "asked", found.id, "similarity", "weight"), *map(evidence_row, found.fields)]
     return f"{title}\n{textwrap.indent(aligned(rows), '  ')}"

@@ -80,7 +80,7 @@ def spec_options(settings: Iterable[str]) -> list[click.Parameter]:
     return [*(_PARTICULAR[setting] for setting in settings), *_COMMON]
 
 
-def spec_from(job: str, given: dict[str, Any]) -> "JobSpec":
+def spec_from(job: str, given: dict[str, Any]) -> JobSpec:
     """The spec file, if any, overlaid with what the command line gave."""
     from onefold.spec import JobSpec
 
@@ -121,7 +121,7 @@ def _read_spec(path: str) -> dict[str, Any]:
         raise SpecError(f"cannot read the spec {content.name}: {error}") from error
 
 
-def _check_kept(file: str, spec: "JobSpec") -> None:
+def _check_kept(file: str, spec: JobSpec) -> None:
     from onefold.files.write import check_apart
     from onefold.spec import WRITES
 

@@ -31,6 +31,6 @@ def opened(file: IO[bytes], compression: str, mode: Literal["rb", "wb"]) -> Any:
         import lzma
 
         return lzma.open(file, mode, preset=None if mode == "rb" else 1)
-    import pyarrow as pa
+    from compression import zstd
 
-    return (pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream)(file, "zstd")
+    return zstd.open(file, mode)

@@ -49,7 +49,7 @@ class Content:
     def is_archive(self) -> bool:
         return self.data.startswith(b"PK\x03\x04") or self.data[257:263] in (b"ustar\0", b"ustar ")
 
-    def members(self) -> Iterator["Content"]:
+    def members(self) -> Iterator[Content]:
         """The files of a zip or tar archive, each named by its path there. None touches disk."""
         total = 0
         with reported(InputError, f"cannot read {self.name}"):

@@ -68,5 +68,5 @@ def _column(key: str, cells: Any, name: str, notes: list[str]) -> pl.Series:
 
     try:
         return pl.Series(key, for_polars(pa.array(cells, from_pandas=True)))
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return column_of(key, cells.astype(object).where(cells.notna(), None).tolist(), name, notes)

@@ -68,7 +68,7 @@ class Labels(Stored):
             found = found[(found.left < self.split) & (found.right >= self.split)]
         return found.distinct()
 
-    def for_records(self, record_of_row: Ints, split: int | None = None) -> "Labels":
+    def for_records(self, record_of_row: Ints, split: int | None = None) -> Labels:
         """The same labels between records. Where identical rows disagree, nothing is known."""
         if len(self.entity) == 0:
             pairs = Pairs.of(record_of_row[self.pairs.left], record_of_row[self.pairs.right])

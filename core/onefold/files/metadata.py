@@ -28,7 +28,7 @@ class Metadata(Stored):
         numbers = {names.get(name, name): cells for name, cells in self.numbers.items()}
         return replace(self, key=tuple(names.get(name, name) for name in self.key), numbers=numbers)
 
-    def gathered(self, columns: Mapping[str, tuple[str, Ints | pl.Series]]) -> "Metadata":
+    def gathered(self, columns: Mapping[str, tuple[str, Ints | pl.Series]]) -> Metadata:
         """For a new table, each of whose `columns` is some rows of a column of this one."""
         numbers = {
             name: self.numbers[column][rows]
@@ -38,7 +38,7 @@ class Metadata(Stored):
         return Metadata((), self.spreadsheet, numbers)
 
     @classmethod
-    def stacked(cls, parts: Sequence["Metadata"], sizes: Sequence[int]) -> Self:
+    def stacked(cls, parts: Sequence[Metadata], sizes: Sequence[int]) -> Self:
         """For the rows of several tables in turn."""
         empty = pl.Series(dtype=NUMBER_CELL)
         numbers = {

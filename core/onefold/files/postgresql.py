@@ -83,7 +83,7 @@ def is_same(target: Location, other: Location, written: bool) -> bool:
         return False
     try:
         theirs = _identity(other, written)
-    except (InputError, optional("psycopg", "postgres").OperationalError):
+    except InputError, optional("psycopg", "postgres").OperationalError:
         # Reading or checking it will report this, and a queued job's input may be out of reach.
         return False
     return _identity(target, True) == theirs

@@ -18,7 +18,7 @@ MARK = "written by Onefold"
 class Database(Protocol):
     """What the module for a kind of database offers."""
 
-    def read(self, location: Location, name: str, notes: list[str]) -> "pl.DataFrame": ...
+    def read(self, location: Location, name: str, notes: list[str]) -> pl.DataFrame: ...
 
     def check(self, location: Location, name: str) -> None:
         """Refuse what `write` would, as far as that is known without the rows."""
@@ -32,7 +32,7 @@ class Database(Protocol):
     def write(
         self,
         database: Any,
-        frame: "pl.DataFrame",
+        frame: pl.DataFrame,
         key: Sequence[str],
         location: Location,
         name: str,

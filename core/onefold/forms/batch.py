@@ -51,7 +51,7 @@ class Batch(Stored):
         return cls(documents, _summed(words.with_columns(uses=uses)))
 
     @classmethod
-    def joined(cls, batches: Sequence["Batch"]) -> Self:
+    def joined(cls, batches: Sequence[Batch]) -> Self:
         documents = [batch.documents for batch in batches]
         terms, codes = dictionary(pl.concat([each.terms for each in documents]))
         places = np.split(codes, np.cumsum([len(each.terms) for each in documents])[:-1])

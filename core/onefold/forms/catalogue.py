@@ -32,7 +32,7 @@ class Catalogue(Stored):
         require(numbers and texts == [True] * len(self.numbers), "its clusters are ill described")
         require(all(isinstance(name, str) for name in self.names), "a subject's name is no text")
 
-    def extended(self, sizes: Ints, terms: list[str]) -> "Catalogue":
+    def extended(self, sizes: Ints, terms: list[str]) -> Catalogue:
         """With the labels beyond the known ones, which are numbered from the largest down."""
         known = len(self.numbers)
         rank = np.argsort(np.argsort(-sizes[known:], kind="stable"))

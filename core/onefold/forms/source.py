@@ -58,15 +58,15 @@ class Source:
         return ". ".join(text[:SUMMARY] for text in texts[:SUMMARY] if text)[:SUMMARY]
 
     @staticmethod
-    def unreadable(why: str, name: str | None = None) -> "Source":
+    def unreadable(why: str, name: str | None = None) -> Source:
         return Source(name=name, note=plain(why), unread=True)
 
-    def numbered(self, stem: str, number: int) -> "Source":
+    def numbered(self, stem: str, number: int) -> Source:
         """Named after its place in its file, unless it has a name."""
         self.name = self.name or f"{plain(stem)}-{number}"
         return self
 
-    def add(self, other: "Source") -> None:
+    def add(self, other: Source) -> None:
         self.labels += other.labels
         self.controls += other.controls
         self.options += other.options

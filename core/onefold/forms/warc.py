@@ -39,7 +39,7 @@ def read_warc(file: IO[bytes]) -> Iterator[Source | None]:
                 raise ArchiveLoadFailed("cut short")
             count += 1
             yield from found
-    except (ArchiveLoadFailed, OSError, zlib.error, AttributeError):
+    except ArchiveLoadFailed, OSError, zlib.error, AttributeError:
         # The library raises an AttributeError for a response that has no address.
         yield Source.unreadable(f"the web archive is damaged or cut short after {count:,} records")
 

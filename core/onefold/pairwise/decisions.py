@@ -46,7 +46,7 @@ class Decisions(Stored):
         answers[named] = np.select([groups.left == groups.right, different], [1, 0], -1)
         return answers
 
-    def for_records(self, record_of_row: Ints) -> "Decisions":
+    def for_records(self, record_of_row: Ints) -> Decisions:
         """The same between records, none of which may stand for rows of two groups."""
         rows = np.flatnonzero(self.group >= 0)
         group = np.full(record_of_row.max() + 1, -1, np.int32)
@@ -99,7 +99,7 @@ class _Graph:
     lines: Ints
 
     @classmethod
-    def of(cls, answers: pl.DataFrame, tables: Sequence[Table]) -> "_Graph":
+    def of(cls, answers: pl.DataFrame, tables: Sequence[Table]) -> _Graph:
         ends = pl.concat(
             answers.select(side=pl.lit(side), id=column)
             for side, column in ((0, "left_id"), (len(tables) - 1, "right_id"))

@@ -28,7 +28,7 @@ def _listed(text: str) -> list[Any]:
     for parse in (json.loads, ast.literal_eval):
         try:
             return list(parse(text))
-        except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+        except ValueError, SyntaxError, RecursionError, MemoryError, TypeError:
             continue
     raise ValueError("its authors start as a list, but are not a whole one")
 

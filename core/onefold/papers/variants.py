@@ -20,7 +20,7 @@ class _Node:
     """A trie of names, by surname and then by each given name in turn."""
 
     name: int | None = None
-    children: dict[str, "_Node"] = field(default_factory=dict)
+    children: dict[str, _Node] = field(default_factory=dict)
 
 
 def compatible(one: Name, other: Name) -> bool:

@@ -27,7 +27,7 @@ class Result:
 
     frame: pl.DataFrame
     summary: dict[str, Any]
-    explainer: Callable[[str, str], "Explanation"] | None = field(default=None, repr=False)
+    explainer: Callable[[str, str], Explanation] | None = field(default=None, repr=False)
     files: dict[str, Callable[[str], None]] = field(default_factory=dict, repr=False)
     metadata: Metadata = field(default=NO_METADATA, repr=False)
     inputs: tuple[str, ...] = field(default=(), repr=False)
@@ -39,7 +39,7 @@ class Result:
         check_apart(fspath(path), self.inputs)
         write_table(self.frame, fspath(path), self.metadata)
 
-    def explain(self, one_id: object, other_id: object) -> "Explanation":
+    def explain(self, one_id: object, other_id: object) -> Explanation:
         """Why two rows did or did not match, field by field."""
         if self.explainer is None:
             raise SpecError("this kind of job has no pairs to explain")

@@ -53,7 +53,7 @@ class Records(Stored):
             return self.size * (self.size - 1) // 2
         return self.split * (self.size - self.split)
 
-    def random_pairs(self, count: int, seed: int) -> "Pairs":
+    def random_pairs(self, count: int, seed: int) -> Pairs:
         """Pairs drawn evenly, with replacement. Nearly all of them are strangers."""
         draw = np.random.default_rng(seed).integers
         if self.possible_pairs == 0:
@@ -74,7 +74,7 @@ class Pairs(Stored):
     def __len__(self) -> int:
         return len(self.left)
 
-    def __getitem__(self, chosen: Ints | Flags | slice) -> "Pairs":
+    def __getitem__(self, chosen: Ints | Flags | slice) -> Pairs:
         return Pairs(self.left[chosen], self.right[chosen])
 
     @classmethod
@@ -83,7 +83,7 @@ class Pairs(Stored):
         return cls(np.minimum(first, second), np.maximum(first, second))
 
     @classmethod
-    def joined(cls, parts: Sequence["Pairs"]) -> Self:
+    def joined(cls, parts: Sequence[Pairs]) -> Self:
         none = np.empty(0, np.int32)
         return cls(
             np.concatenate([none, *(part.left for part in parts)]),
@@ -107,7 +107,7 @@ class Pairs(Stored):
         """One sortable integer per pair."""
         return self.left.astype(np.int64) << 32 | self.right
 
-    def distinct(self) -> "Pairs":
+    def distinct(self) -> Pairs:
         """Each pair once, sorted."""
         keys = self.packed()
         if not (keys[1:] > keys[:-1]).all():
@@ -124,11 +124,11 @@ class ScoredPairs(Stored):
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, chosen: Ints | Flags | slice) -> "ScoredPairs":
+    def __getitem__(self, chosen: Ints | Flags | slice) -> ScoredPairs:
         return ScoredPairs(self.pairs[chosen], self.probability[chosen])
 
     @classmethod
-    def joined(cls, parts: Sequence["ScoredPairs"]) -> Self:
+    def joined(cls, parts: Sequence[ScoredPairs]) -> Self:
         return cls(
             Pairs.joined([part.pairs for part in parts]),
             np.concatenate([np.empty(0), *(part.probability for part in parts)]),
@@ -161,10 +161,10 @@ class Features(Stored):
         return len(self.values)
 
     @classmethod
-    def joined(cls, parts: Sequence["Features"]) -> Self:
+    def joined(cls, parts: Sequence[Features]) -> Self:
         return cls(parts[0].columns, np.concatenate([part.values for part in parts]))
 
-    def keep(self, columns: Ints) -> "Features":
+    def keep(self, columns: Ints) -> Features:
         return Features(tuple(self.columns[i] for i in columns), self.values[:, columns])
 
 

@@ -71,7 +71,7 @@ class FieldType(Stored, ABC):
         return np.empty(0)
 
     @abstractmethod
-    def compare(self, field: "Field", left: Ints, right: Ints) -> Floats:
+    def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         """The similarity, from 0 to 1, of each pair of unequal codes."""
 
 

@@ -4,6 +4,7 @@ A wrong shape would otherwise surface far from its cause, or reach a kernel unch
 """
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -159,14 +160,15 @@ def guard(cls: Any, kind: str, who: str) -> None:
 
 def guarded(method: Callable[..., Any], kind: str, name: str, who: str) -> Callable[..., Any]:
     wanted, holds = RETURNS[kind].get(name, ("", lambda *_: True))
-    signature = inspect.signature(method)
+    # A plugin may annotate with names that it imports only for its type checker.
+    signature = inspect.signature(method, annotation_format=Format.FORWARDREF)
 
     @wraps(method)
     def checked(*arguments: Any, **named: Any) -> Any:
         try:
             result = method(*arguments, **named)
             sound = holds(result, *signature.bind(*arguments, **named).args[1:])
-        except (OnefoldError, MemoryError):
+        except OnefoldError, MemoryError:
             raise
         except Exception as error:
             raise PluginError(f"{who} failed in {name}: {one_line(error)}") from error

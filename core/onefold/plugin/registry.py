@@ -39,7 +39,7 @@ class Offer(NamedTuple):
             guard(loaded, self.kind, str(self))
         return loaded
 
-    def clashes_with(self, other: "Offer") -> bool:
+    def clashes_with(self, other: Offer) -> bool:
         shared_job = self.kind != "method" or set(self.value.jobs) & set(other.value.jobs)
         return self.name == other.name and bool(shared_job)
 

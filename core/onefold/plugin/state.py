@@ -19,7 +19,7 @@ class Stored:
     and lists, tuples or text-keyed dicts of these.
     """
 
-    _classes: ClassVar[dict[str, type["Stored"]]] = {}
+    _classes: ClassVar[dict[str, type[Stored]]] = {}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

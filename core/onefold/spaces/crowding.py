@@ -30,7 +30,7 @@ class Crowds(Stored):
         sides = enumerate(spaces.sides)
         return cls([featurizer.place(points[-_SAMPLE:], side) for side, points in sides])
 
-    def keep(self, axes: Ints) -> "Crowds":
+    def keep(self, axes: Ints) -> Crowds:
         return Crowds([np.ascontiguousarray(places[:, axes]) for places in self.sides])
 
     def room(self, places: Floats, side: int) -> Floats:

@@ -32,7 +32,7 @@ class Rehearsal:
     crowds: list[Crowds]
 
     @classmethod
-    def of(cls, featurizer: SpaceFeaturizer, spaces: Spaces) -> "Rehearsal":
+    def of(cls, featurizer: SpaceFeaturizer, spaces: Spaces) -> Rehearsal:
         left, right = spaces.sides
         count, strangers = min(spaces.anchors, _MOST_ANCHORS), right[spaces.anchors :]
         rights = Points.joined([right[:count], *[strangers] * FOLDS])
@@ -48,7 +48,7 @@ class Rehearsal:
         placed = Spaces.of(left[:count], rights, count, Features(featurizer.axes(), places))
         return cls(placed, folds, choices, crowds).keep(np.arange(places.shape[1]))
 
-    def keep(self, axes: Ints) -> "Rehearsal":
+    def keep(self, axes: Ints) -> Rehearsal:
         """The same on some of the axes, with the room that objects have there."""
         shared, room = shared_space(self.spaces).keep(axes), np.empty(len(self.spaces), np.float32)
         shared = replace(shared, values=np.ascontiguousarray(shared.values))

@@ -1,6 +1,7 @@
 """Runs a stage inside a real job, and records what the job asks of it."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
@@ -99,7 +100,8 @@ class Trial:
 
             @wraps(method)
             def record(*arguments: Any, **named: Any) -> Any:
-                stage, *others = inspect.signature(method).bind(*arguments, **named).args
+                signature = inspect.signature(method, annotation_format=Format.FORWARDREF)
+                stage, *others = signature.bind(*arguments, **named).args
                 before, result = deepcopy(stage), method(stage, *others)
                 calls.append(Call(before, name, tuple(others), deepcopy(result)))
                 return result

@@ -64,7 +64,7 @@ class Colony:
         return pareto_front([Solution(*seen) for seen in tried.seen.items()])
 
     def _forage(
-        self, tried: "_Tried", appeal: Floats, size: int, random: np.random.Generator
+        self, tried: _Tried, appeal: Floats, size: int, random: np.random.Generator
     ) -> None:
         steps = 1 if self.equivalent_paths else size
         trails = np.full((1, steps, len(appeal)), self.tau0)

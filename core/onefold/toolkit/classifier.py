@@ -15,7 +15,7 @@ from onefold.toolkit.checks import require_array
 _MOST_EXAMPLES = 50_000
 _MISSING = -1.0
 
-_fitted: WeakKeyDictionary["Classifier", Any] = WeakKeyDictionary()
+_fitted: WeakKeyDictionary[Classifier, Any] = WeakKeyDictionary()
 
 
 class Classifier(Matcher):

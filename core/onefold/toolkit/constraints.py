@@ -125,7 +125,7 @@ def _together(one: _Members, other: _Members) -> _Members:
     small, large = sorted((one, other), key=lambda members: len(members.rivalries))
     large.variants |= small.variants
     large.rivalries |= small.rivalries
-    large.identity = list(map(max, one.identity, other.identity))
+    large.identity = list(map(max, one.identity, other.identity, strict=True))
     return large
 
 

@@ -1,11 +1,10 @@
 """The decorator that compiles a hot loop."""
 
 import hashlib
-import marshal
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,10 +13,8 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with numba on first use, and cache the result on disk.
 
     A kernel is single-threaded and releases the GIL: the parts of a step run on threads.
@@ -86,7 +83,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 def _compiled_in(function: Any, seen: set[Any]) -> Iterator[bytes]:
     """All that numba builds into a kernel: its code, its constants, and so for those it calls."""
     seen.add(function)
-    yield marshal.dumps(function.__code__.replace(co_filename=""), 2)
+    yield _fingerprint(function.__code__)
     for name, value in _globals_used(function):
         callee = getattr(value, "py_func", None) or getattr(value, "_defn", None)
         if isinstance(callee, FunctionType) and callee not in seen:
@@ -95,6 +92,12 @@ def _compiled_in(function: Any, seen: set[Any]) -> Iterator[bytes]:
             yield name.encode() + value.tobytes()
         elif isinstance(value, int | float | str | bytes | tuple | np.generic):
             yield f"{name}={value!r}".encode()
+
+
+def _fingerprint(code: CodeType) -> bytes:
+    """What a function does, wherever its file lies."""
+    constants = [_fingerprint(c) if isinstance(c, CodeType) else c for c in code.co_consts]
+    return code.co_code + repr((code.co_qualname, code.co_names, constants)).encode()
 
 
 def _globals_used(function: Any) -> Iterator[tuple[str, Any]]:

@@ -33,7 +33,7 @@ class Points(Stored):
         return cls(matrix.shape[1], matrix)
 
     @classmethod
-    def joined(cls, parts: list["Points"]) -> Self:
+    def joined(cls, parts: list[Points]) -> Self:
         stack = sparse.vstack if parts[0].is_sparse else np.vstack
         return cls.of(stack([part.matrix for part in parts]))
 
@@ -50,7 +50,7 @@ class Points(Stored):
     def __len__(self) -> int:
         return len(self.values) if self.offsets is None else len(self.offsets) - 1
 
-    def __getitem__(self, rows: Ints | slice) -> "Points":
+    def __getitem__(self, rows: Ints | slice) -> Points:
         return Points.of(self.matrix[rows])
 
     def validate(self) -> None:
@@ -76,7 +76,7 @@ class Scaling(Stored):
     @classmethod
     def fit(
         cls, sample: Points, root: bool = False, unit: bool = False, standard: bool = False
-    ) -> "Scaling":
+    ) -> Scaling:
         """With `standard`, every column gets the same variance."""
         mean, spread = column_moments(_tame(_shaped(sample.matrix, root, unit)))
         columns = np.flatnonzero(spread)
@@ -84,7 +84,7 @@ class Scaling(Stored):
         scaling = cls(root, unit, columns, centre, np.ones(len(columns)))
         return scaling.weighted(1 / spread if standard else scaling.weights, spread)
 
-    def weighted(self, factors: Floats, spread: Floats) -> "Scaling":
+    def weighted(self, factors: Floats, spread: Floats) -> Scaling:
         """The same with further column weights, given each column's present standard deviation."""
         return replace(self, weights=self.weights * factors / np.linalg.norm(spread * factors))
 

@@ -37,7 +37,7 @@ class Trees(Stored):
         return cls(width, np.zeros(1, np.int32), *(np.zeros(nodes, dtype) for dtype in types))
 
     @classmethod
-    def joined(cls, width: int, trees: Sequence["Trees"]) -> Self:
+    def joined(cls, width: int, trees: Sequence[Trees]) -> Self:
         trees = [cls.blank(width, 1).first(0), *trees]
         starts = offsets_of(np.array([len(tree.child) for tree in trees])).astype(np.int32)
         roots, child, *others = map(np.concatenate, zip(*map(_arrays, trees), strict=True))
@@ -45,7 +45,7 @@ class Trees(Stored):
         child += np.repeat(starts[:-1], np.diff(starts)) * (child > 0)
         return cls(width, roots, child, *others)
 
-    def first(self, nodes: int) -> "Trees":
+    def first(self, nodes: int) -> Trees:
         """A copy without the nodes from this one on."""
         arrays: list[Any] = [array[:nodes].copy() for array in _arrays(self)[1:]]
         return Trees(self.width, self.roots[self.roots < nodes], *arrays)

@@ -84,7 +84,7 @@ def components(anchors: Points, scaling: Scaling, gamma: float) -> Components:
 def leading(symmetric: Floats, most: int) -> tuple[Floats, Floats]:
     """The largest eigenvalues that stand above float32 rounding, and their vectors."""
     values, vectors = np.linalg.eigh(symmetric)
-    chosen = np.flatnonzero(values > max(values.max(initial=0) * 2e-6, 1e-9))[::-1][:most]
+    chosen = np.flatnonzero(values > max(float(values.max(initial=0)) * 2e-6, 1e-9))[::-1][:most]
     return values[chosen], vectors[:, chosen]
 
 

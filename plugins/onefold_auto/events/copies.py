@@ -130,5 +130,5 @@ class Copies(Stored):
 
 def _entropy(counts: Floats) -> float:
     """A little more than a field's entropy, so that even a constant one has some weight."""
-    shares = counts[counts > 0] / max(counts.sum(), 1)
+    shares = counts[counts > 0] / max(float(counts.sum()), 1)
     return float(0.1 - np.dot(shares, np.log(shares)))

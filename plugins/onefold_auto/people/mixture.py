@@ -183,7 +183,7 @@ def _allowance(belief: Floats, clashing: Ints) -> float:
     Otherwise a table with no duplicates teaches that its most alike strangers are some."""
     matches = belief[:, : MATCHES["person"]].sum(axis=1)
     doubtful = float(matches[clashing].sum())
-    return min(_CLASHING * (matches.sum() - doubtful + 1) / (doubtful + 1e-9), 1) ** 2
+    return min(_CLASHING * (float(matches.sum()) - doubtful + 1) / (doubtful + 1e-9), 1) ** 2
 
 
 def _reweighed(belief: Floats, factor: float) -> Floats:

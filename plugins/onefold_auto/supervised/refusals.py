@@ -61,14 +61,15 @@ def _best_cut(values: Floats, refused: Flags, weight: float) -> tuple[float, flo
         return 0, 0
     hits = np.searchsorted(np.sort(values[refused]), limits, "right")
     covered = hits + weight * np.searchsorted(np.sort(values[~refused]), limits, "right")
-    total, count = refused.sum() + weight * (~refused).sum(), refused.sum()
+    count = int(refused.sum())
+    total = count + weight * (len(refused) - count)
     gain = _fit(hits, covered) + _fit(count - hits, total - covered) - _fit(count, total)
     sound = (hits >= _FEWEST_REFUSED) & (covered <= _UNDONE * hits)
     gain = np.where(sound & (hits * total > count * covered), gain, 0)
     return float(gain.max()), float(limits[gain.argmax()])
 
 
-def _fit(hits: Ints | Floats, total: Floats) -> Floats:
+def _fit(hits: Ints | Floats | int, total: Floats | float) -> Floats:
     share = np.clip(hits / np.maximum(total, 1), 1e-12, 1 - 1e-12)
     likelihood: Floats = hits * np.log(share) + (total - hits) * np.log1p(-share)
     return likelihood

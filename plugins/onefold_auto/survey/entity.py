@@ -113,7 +113,7 @@ def _credits(namesakes: Namesakes, field: Field, apart: Flags) -> bool:
     """Whether a field is like a film's director. Many works have a common title, so it confirms
     only some of the rows that are `apart`, and parts the others."""
     named = isinstance(field.type, Text | PersonName | Surname)
-    return named and _CREDITED <= namesakes.confirmed_by(field)[apart].mean() < _MOSTLY
+    return named and _CREDITED <= float(namesakes.confirmed_by(field)[apart].mean()) < _MOSTLY
 
 
 def _follows(namesakes: Namesakes, field: Field, apart: Flags) -> bool:

@@ -47,10 +47,10 @@ class Namesakes:
         within = ~starts & ~across
         repeated = within | np.roll(within, -1)
         sides = [right] if records.split is None else [~right, right]
-        self.repeats = min(repeated[side].sum() / max(side.sum(), 1) for side in sides)
+        self.repeats = float(min(repeated[side].sum() / max(side.sum(), 1) for side in sides))
         self.excess = across.sum() / (min((within & side).sum() for side in sides) + 1)
         self.prevalence = (~starts & (place == 1)).sum() / max(starts.sum(), 1)
-        enough = max(_PAIRS_KEPT // max(starts.sum(), 1), 2)
+        enough = max(_PAIRS_KEPT // max(int(starts.sum()), 1), 2)
         later = np.flatnonzero(within & (place <= enough) if records.split is None else across)
         later = later[:: len(later) // _PAIRS_KEPT + 1]
         self.pairs, self._sizes = Pairs.of(order[later - 1], order[later]), sizes[later]

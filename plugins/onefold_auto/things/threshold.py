@@ -31,7 +31,8 @@ def _prevalence(training: Training, belief: Floats) -> float:
         share = (best[:whole].sum() + 1) / (whole + 3)
         return float(np.clip(np.log(share / (1 - share)), -5, 0.5))
     sides = np.split(best, [records.split])
-    fewer, more = sorted(min((s.sum() * training.weight + 1) / (len(s) + 3), 0.995) for s in sides)
+    shares = [float(side.sum() * training.weight + 1) / (len(side) + 3) for side in sides]
+    fewer, more = sorted(min(share, 0.995) for share in shares)
     return float(max(np.log(more / (1 - more) / (1 - fewer)) / LOG_ODDS_PER_POINT, -1))
 
 
@@ -52,7 +53,7 @@ def _gap_near(expected: float, usual: float, points: Floats) -> float:
     choices = np.arange(expected - 3, max(usual - 1.5, expected) + 0.01, 0.25)[:, None]
     density = (np.exp(-0.5 * (choices - middles) ** 2) * counts).sum(axis=1) / np.sqrt(2 * np.pi)
     above = ((middles > choices) * counts).sum(axis=1)
-    balance = above * (1 - above / max(counts.sum(), 1))
+    balance = above * (1 - above / max(float(counts.sum()), 1))
     cost = (
         np.log((density + 0.5) / (balance + 2)) + 0.5 * ((choices[:, 0] - expected) / _REACH) ** 2
     )

@@ -60,7 +60,7 @@ class WordModel(Stored):
         self.tokens, self.linking = Tokens.of(bags, slot), records.split is not None
         by_term = None if weights is None else np.repeat(weights, np.diff(self.tokens.offsets))
         holders = np.bincount(self.tokens.terms, by_term, len(self.tokens.kind)).astype(float)
-        self.rarity = rarities(holders, len(records) if weights is None else weights.sum())
+        self.rarity = rarities(holders, len(records) if weights is None else float(weights.sum()))
         self.holders, self.unique = holders, holders <= 1
         self.near = _neighbours(records, bags, slot, self.tokens, holders)
         self.stats = term_stats(self.tokens, holders, self.near, records.split)

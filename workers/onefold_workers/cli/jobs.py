@@ -34,7 +34,7 @@ def _subcommand(name: str) -> Callable[[Callable[..., None]], click.Command]:
     return jobs.command(name, params=[queue_option(required=False), store_option()])
 
 
-def _client(**given: str | None) -> "Client":
+def _client(**given: str | None) -> Client:
     """--queue and --store may stand before the subcommand or after it."""
     from onefold_workers.client import Client
 
@@ -123,11 +123,11 @@ def delete(job: str, yes: bool, **service: Any) -> None:
     click.echo(f"Job {job} is deleted.")
 
 
-def _submitted(status: "JobStatus") -> str:
+def _submitted(status: JobStatus) -> str:
     return f"{status.submitted.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def _remark(status: "JobStatus") -> str:
+def _remark(status: JobStatus) -> str:
     if status.waiting_for:
         return f"waiting for {status.waiting_for}"
     if status.state == "running" and status.step:
