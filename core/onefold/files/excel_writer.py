@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
 from itertools import repeat
 from typing import IO, Any
@@ -36,12 +37,14 @@ def write_sheet(frame: pl.DataFrame, file: IO[bytes], metadata: Metadata) -> Non
     import xlsxwriter
 
     _check_fit(frame)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder})
         book.use_zip64()
         # With a fixed date, the same table gives the same bytes.
         book.set_properties({"created": dt.datetime(2000, 1, 1)})
         sheet = book.add_worksheet(SHEET)
+        # After a failure XlsxWriter leaves its file of rows open.
+        stack.push(sheet.row_data_fh)
         sheet.freeze_panes(1, 0)
         style = cache(lambda code: book.add_format({"num_format": code}))
         columns = []

@@ -9,6 +9,7 @@ from onefold.files import limits
 from onefold.files.content import Content, read_content
 from onefold.files.failures import reported
 from onefold.files.json_values import json_values
+from onefold.files.limits import NESTING, too_deep
 from onefold.files.location import Location
 from onefold.files.read import read_table
 from onefold.papers.openalex import is_work, plain_work
@@ -57,8 +58,12 @@ def _is(content: Content, suffixes: tuple[str, ...], start: bytes) -> bool:
     return content.suffix in suffixes
 
 
-def _unnested(value: Any, name: str, author: str | None = None) -> Iterator[dict[str, Any]]:
+def _unnested(
+    value: Any, name: str, author: str | None = None, depth: int = 0
+) -> Iterator[dict[str, Any]]:
     """Papers in lists, under their ids (WhoIsWho), or under their ambiguous name (AMiner)."""
+    if depth > NESTING:
+        raise too_deep(name)
     if is_work(value) or is_paper(value):
         yield {"name": author, **value} if author else value
     elif isinstance(value, list):
@@ -68,16 +73,18 @@ def _unnested(value: Any, name: str, author: str | None = None) -> Iterator[dict
                     f"{name} lists ids or other bare values, not papers;"
                     " give the file that holds the publications"
                 )
-            yield from _unnested(item, name, author)
+            yield from _unnested(item, name, author, depth + 1)
     elif isinstance(value, dict):
-        yield from _under_keys(value, name, author)
+        yield from _under_keys(value, name, author, depth + 1)
     else:
         raise InputError(f"{name} holds a bare value where a paper should be")
 
 
-def _under_keys(value: dict[str, Any], name: str, author: str | None) -> Iterator[dict[str, Any]]:
+def _under_keys(
+    value: dict[str, Any], name: str, author: str | None, depth: int
+) -> Iterator[dict[str, Any]]:
     if wrapper := next((key for key in _WRAPPERS if key in value), None):
-        yield from _unnested(value[wrapper], name, author)
+        yield from _unnested(value[wrapper], name, author, depth)
     elif not all(isinstance(item, list | dict) for item in value.values()):
         yield {"name": author, **value} if author else value
     else:
@@ -86,4 +93,4 @@ def _under_keys(value: dict[str, Any], name: str, author: str | None) -> Iterato
                 yield from _unnested({"id": key, **item}, name, author)
             else:
                 # A level below the name holds person ids: the answer, which is no evidence.
-                yield from _unnested(item, name, author or key.replace("_", " "))
+                yield from _unnested(item, name, author or key.replace("_", " "), depth)

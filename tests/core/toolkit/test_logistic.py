@@ -9,7 +9,7 @@ def test_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     values, weights = random.normal(3, [1, 10, 0.1], (5000, 3)), random.uniform(1, 9, 5000)
     matches = random.random(5000) < sigmoid((values - 3) @ [1, -0.1, 5])
-    oracle = LogisticRegression(C=1e9, solver="newton-cholesky").fit(values, matches, weights)
+    oracle = LogisticRegression(alpha=1e-12, solver="newton-cholesky").fit(values, matches, weights)
     line = fit_logistic(values, matches, weights)
     np.testing.assert_allclose(line(values), oracle.decision_function(values), atol=0.01)
 
