@@ -1,23 +1,27 @@
 """Compares each field as its type says, and says how rare the shared value is."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from onefold.plugin.data import Feature, Features, Pairs, Records
 from onefold.plugin.fields import Field
+from onefold.plugin.frozen import Freeze, FrozenFeaturizer, Postings, Statistics
 from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
-from onefold_auto.comparison import similarity_of_codes
+from onefold_auto.comparison import holders, similarity_of_codes
 from onefold_auto.events.gaps import GapFeatures, Gaps
 from onefold_auto.events.grades import rare_spellings, regrade
 from onefold_auto.large import record_weights
-from onefold_auto.layout import Part, lay_out, names_of
+from onefold_auto.layout import Layout, Part, lay_out, lay_out_again, names_of, with_shared_names
 from onefold_auto.newcomer import Newcomer
 from onefold_auto.people.name_forms import rearrange
-from onefold_auto.rarity import implications, rarities
+from onefold_auto.rarity import implications, own_records, rarities, rarity_of
 from onefold_auto.siblings import cross, sibling_groups
 from onefold_auto.survey.surveyor import Surveying
-from onefold_auto.things.features import TextFeatures
+from onefold_auto.things.features import FrozenText, TextFeatures, text_postings
 from onefold_auto.types import AGREEMENT
 from onefold_auto.types.contacts import Email
 from onefold_auto.types.texts import Text
@@ -38,7 +42,25 @@ class ByType(Surveying, Featurizer):
         gaps = Gaps.of(records)
         self.gaps = GapFeatures(gaps) if gaps else None
         named = roles & {"given", "title"}
-        self.rare = [] if named else [rare_spellings(part.field, weights) for part in self.parts]
+        self.rare = [rare_spellings(holders(p.field, weights)) for p in self.parts if not named]
+
+    def freeze(self, records: Records) -> Freeze | None:
+        """A link's features depend on each record's rivals, which only the whole table shows."""
+        if records.split is not None:
+            return None
+        weights = record_weights(self.parts)
+        counts = [holders(part.field, weights) for part in self.parts]
+        size = len(records) if weights is None else weights.sum()
+        frozen = FrozenByType(
+            Layout.of(self.parts),
+            [float(count.sum() / size) for count in counts],
+            own_records(counts),
+            self.implications,
+            self.siblings,
+            self.text.frozen() if self.text else None,
+        )
+        terms, by_term = self.text.words.learned() if self.text else (None, None)
+        return Freeze(frozen, weights, terms=terms, weights=by_term)
 
     def compare(self, records: Records, pairs: Pairs) -> Features:
         columns = [feature for part in self.parts for feature in _features_of(part)]
@@ -110,6 +132,43 @@ class ByType(Surveying, Featurizer):
                 np.where(swap, alike[1 - half], alike[half]), 0.95
             )
             rarity[place, unlike[hinted]] = np.where(swap, rare[1 - half], rare[half])
+
+
+@dataclass(frozen=True)
+class FrozenByType(FrozenFeaturizer):
+    """`filled` is the share of the records that have each part."""
+
+    layout: Layout
+    filled: list[float]
+    own_records: float
+    implications: list[tuple[int, int, float]]
+    siblings: list[tuple[list[int], float]]
+    text: FrozenText | None
+
+    def fields(self, records: Records) -> tuple[Field, ...]:
+        return tuple(part.field for part in lay_out_again(records, self.layout))
+
+    def postings(self, records: Records) -> Postings | None:
+        return text_postings(self._parts(records)) if self.text else None
+
+    def fitted(self, records: Records, statistics: Statistics) -> ByType:
+        fitted = ByType()
+        fitted.parts = parts = with_shared_names(self._parts(records))
+        counts = [statistics.holders(p.field.name, text_hashes(p.field.values)) for p in parts]
+        fitted.rarities = [
+            rarity_of(part.field, count, self.own_records, filled * statistics.size)
+            for part, count, filled in zip(parts, counts, self.filled, strict=True)
+        ]
+        fitted.implications, fitted.siblings, fitted.gaps = self.implications, self.siblings, None
+        index = (self.text, statistics) if self.text else None
+        fitted.text = TextFeatures(records, parts, None, index) if index else None
+        named = any(part.role in ("given", "title") for part in parts)
+        fitted.rare = [] if named else [rare_spellings(count) for count in counts]
+        return fitted
+
+    def _parts(self, records: Records) -> list[Part]:
+        roles = zip(records.fields, self.layout.parts, strict=True)
+        return [Part(field, origin, role) for field, (_, origin, role) in roles]
 
 
 def _features_of(part: Part) -> tuple[Feature, Feature]:

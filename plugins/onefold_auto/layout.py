@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -32,11 +33,25 @@ _SAMPLED_VALUES, _SAMPLED_HOLDERS = 5000, 20_000
 
 @dataclass(frozen=True)
 class Part(Stored):
-    """A field, or a piece of the field named `origin`."""
+    """A field, or a piece of the field named `origin`. The field `firm` may fill its gaps."""
 
     field: Field
     origin: str
     role: Role
+    firm: str | None = None
+
+
+@dataclass(frozen=True)
+class Layout(Stored):
+    """Each part's name, origin and role, and the `firm` field that fills gaps in names."""
+
+    parts: list[tuple[str, str, Role]]
+    firm: str | None
+
+    @classmethod
+    def of(cls, parts: list[Part]) -> Self:
+        firm = next((part.firm for part in parts if part.firm), None)
+        return cls([(part.field.name, part.origin, part.role) for part in parts], firm)
 
 
 def lay_out(records: Records) -> list[Part]:
@@ -67,7 +82,19 @@ def lay_out(records: Records) -> list[Part]:
         parts.append(Part(field, field.name, role))
     parts = [replace(p, role="home") if _is_shared(p, parts[0]) else p for p in parts]
     places = {field.name: place for place, field in enumerate(records.fields)}
-    return _with_shared_names(_with_firms(sorted(parts, key=lambda part: places[part.origin])))
+    parts.sort(key=lambda part: places[part.origin])
+    return with_shared_names(_with_firm(parts, _firm_among(parts)))
+
+
+def lay_out_again(records: Records, layout: Layout) -> list[Part]:
+    """Other records of the same table, without deciding anything again."""
+    fields = {field.name: field for field in records.fields}
+    for whole in {origin for name, origin, _ in layout.parts if name != origin}:
+        fields |= {part.field.name: part.field for part in _pieces(fields[whole])}
+    for name in (name for name, _, role in layout.parts if role == "title"):
+        fields[name] = with_acronyms_spelled_out(fields[name], records)
+    parts = [Part(fields[name], origin, role) for name, origin, role in layout.parts]
+    return _with_firm(parts, fields[layout.firm] if layout.firm else None)
 
 
 def names_of(parts: list[Part]) -> tuple[Part, Part] | None:
@@ -100,22 +127,29 @@ def _is_shared(part: Part, given: Part) -> bool:
     return bool((names < PARTIAL).sum() > (names >= PARTIAL).sum() + 2)
 
 
-def _with_firms(parts: list[Part]) -> list[Part]:
-    """Where a firm's name stands in rows that have no person's, it is both halves of their name."""
+def _firm_among(parts: list[Part]) -> Field | None:
+    """A field of firms' names, which stand in rows that have no person's."""
     if (names := names_of(parts)) is None:
-        return parts
-    for firm in (part for part in parts if isinstance(part.field.type, Text | Category)):
-        nameless, filled = (names[0].field.codes & names[1].field.codes) < 0, firm.field.codes >= 0
+        return None
+    for firm in (part.field for part in parts if isinstance(part.field.type, Text | Category)):
+        nameless, filled = (names[0].field.codes & names[1].field.codes) < 0, firm.codes >= 0
         if (nameless & filled).sum() > _INSTEAD * filled.sum() and not nameless.all():
-            used = np.where(nameless, firm.field.codes, -1)
-            return [
-                replace(part, field=_filled(part.field, firm.field.values, used))
-                if any(part is name for name in names)
-                else part
-                for part in parts
-                if part is not firm
-            ]
-    return parts
+            return firm
+    return None
+
+
+def _with_firm(parts: list[Part], firm: Field | None) -> list[Part]:
+    """In a row with no person's name, the firm's is both halves of the name."""
+    if firm is None or (names := names_of(parts)) is None:
+        return parts
+    used = np.where((names[0].field.codes & names[1].field.codes) < 0, firm.codes, -1)
+    return [
+        replace(part, field=_filled(part.field, firm.values, used), firm=firm.name)
+        if any(part is name for name in names)
+        else part
+        for part in parts
+        if part.field is not firm
+    ]
 
 
 def _filled(field: Field, values: pl.Series, codes: Ints) -> Field:
@@ -152,7 +186,7 @@ def _pieces(whole: Field) -> list[Part]:
     return parts
 
 
-def _with_shared_names(parts: list[Part]) -> list[Part]:
+def with_shared_names(parts: list[Part]) -> list[Part]:
     """Put given names and surnames in one dictionary, so that they can be compared crosswise."""
     if (names := names_of(parts)) is None:
         return parts

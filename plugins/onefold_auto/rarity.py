@@ -16,17 +16,25 @@ _SAMPLE = 30_000
 def rarities(fields: list[Field], weights: Floats | None) -> list[Floats]:
     """For each field, minus the log of each value's frequency among other entities' records.
 
-    The last is for missing. An entity's own records are as many as share a value of the most
-    telling field.
+    The last is for missing.
     """
     counts = [holders(field, weights) for field in fields]
+    own = own_records(counts)
+    return [
+        rarity_of(f, count, own, int(count.sum())) for f, count in zip(fields, counts, strict=True)
+    ]
+
+
+def own_records(counts: list[Floats]) -> float:
+    """An entity's own records are as many as share a value of the most telling field."""
     shared = (count[count > 1] for count in counts)
     own = min(np.dot(count, count - 1) / (count - 1).sum() if len(count) else 2 for count in shared)
-    return [_rarity(*both, min(own, _MOST_OWN)) for both in zip(fields, counts, strict=True)]
+    return float(min(own, _MOST_OWN))
 
 
-def _rarity(field: Field, counts: Floats, own: float) -> Floats:
-    total, chance = int(counts.sum()), field.type.chance
+def rarity_of(field: Field, counts: Floats, own: float, filled: float) -> Floats:
+    """`counts` are by value, out of the `filled` records that have any."""
+    total, chance = int(filled), field.type.chance
     # A value that only the pair has is at least as rare as a type's usual one.
     unseen = min(0.5 + _PRIOR_RECORDS * chance, max(chance * (total + _PRIOR_RECORDS), 0.02))
     frequency = (np.maximum(counts - own, 0) + unseen) / (total + _PRIOR_RECORDS)

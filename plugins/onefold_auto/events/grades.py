@@ -5,7 +5,6 @@ import numpy as np
 from onefold.plugin.data import Pairs
 from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Flags, Floats
-from onefold_auto.comparison import holders
 from onefold_auto.types import AGREEMENT, PARTIAL, SAME, VARIANT
 from onefold_auto.types.codes import Code
 from onefold_auto.types.places import Address
@@ -17,8 +16,8 @@ GAP, MISKEYED = 0.5, 0.45
 _MOST_HOLDERS = 2
 
 
-def rare_spellings(field: Field, weights: Floats | None) -> Flags:
-    return holders(field, weights) <= _MOST_HOLDERS
+def rare_spellings(holders: Floats) -> Flags:
+    return holders <= _MOST_HOLDERS
 
 
 def regrade(field: Field, rare: Flags, pairs: Pairs, similarity: Floats) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from onefold.plugin.data import Feature, Features, Pairs, Records
+from onefold.plugin.frozen import Freeze
 from onefold.toolkit.arrays import Floats
 from onefold_auto.blocker import KeysAndText
 from onefold_auto.featurizer import ByType
@@ -26,6 +27,10 @@ class ByTypeAndWords(ByType):
             for view in self.views
             if view.contested
         }
+
+    def freeze(self, records: Records) -> Freeze | None:
+        """A lead over rivals needs the whole table."""
+        return None if self.views else super().freeze(records)
 
     def compare(self, records: Records, pairs: Pairs) -> Features:
         plain = super().compare(records, pairs)

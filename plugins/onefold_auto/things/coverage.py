@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from onefold.plugin.frozen import Statistics
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.kernel import kernel
 from onefold.toolkit.strings import Strings
 from onefold_auto.large import COUNTS_AS
@@ -50,15 +52,25 @@ class Cover:
 
 
 class Coverage(Stored):
-    def __init__(self, bags: Bags, field_count: int, weights: Floats | None = None) -> None:
+    def __init__(
+        self,
+        bags: Bags,
+        field_count: int,
+        weights: Floats | None = None,
+        statistics: Statistics | None = None,
+    ) -> None:
+        """With `statistics`, the bags are those of only some of the table's records."""
         self.bags, self.field_count = bags, field_count
         self.text = Strings.of(bags.vocabulary)
         digits, codes = (bags.vocabulary.str.contains(p).to_numpy() for p in ("[0-9]", _CODE))
         self.kinds = np.select([codes, digits], [CODE, NUMBER], WORD).astype(np.int8)
         by_word = None if weights is None else np.repeat(weights, np.diff(bags.offsets))
-        holders = np.bincount(bags.words, by_word, len(codes))
-        self.holders = np.ceil(holders).clip(1).astype(np.int32)
+        holders: Floats = np.bincount(bags.words, by_word, len(codes)).astype(float)
         size = len(bags.offsets) if weights is None else weights.sum()
+        if statistics:
+            holders = statistics.term_holders(text_hashes(bags.vocabulary))
+            size = statistics.size + 1
+        self.holders = np.ceil(holders).clip(1).astype(np.int32)
         if weights is not None:
             # A large entity's typos must not outweigh the words that it always has.
             large = holders < np.bincount(bags.words, minlength=len(codes))

@@ -1,13 +1,18 @@
 """The features of a table of things that come from its words."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from onefold.plugin.data import Feature, Pairs, Records
+from onefold.plugin.frozen import Postings, Statistics
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Flags, Floats
+from onefold.toolkit.arrays import Flags, Floats, expand
+from onefold.toolkit.hashing import text_hashes
 from onefold_auto.layout import Part
 from onefold_auto.things import prior
 from onefold_auto.things.coverage import Cover, Coverage
+from onefold_auto.things.tokens import Tokens
 from onefold_auto.things.word_model import WordModel
 from onefold_auto.things.words import bags_of, is_wordy
 from onefold_auto.types import AGREEMENT, VARIANT
@@ -23,14 +28,41 @@ _LONG_TEXT_SHARE = 0.3
 _UNFILLED = np.float32(0.6)
 
 
+@dataclass(frozen=True)
+class FrozenText(Stored):
+    """What a table showed about its words, apart from any one word."""
+
+    usual_weight: float
+    usual_chances: Floats
+
+
+def text_postings(parts: list[Part]) -> Postings:
+    """Every word and term that `TextFeatures` counts."""
+    wordy = [part for part in parts if is_wordy(part.field)]
+    bags = bags_of([part.field for part in wordy])
+    title = [part.role for part in wordy].index("title")
+    tokens = Tokens.of(bags, title, lambda terms: np.ones(len(terms), bool))
+    return Postings(
+        np.concatenate([expand(np.diff(some.offsets))[0] for some in (bags, tokens)]),
+        np.append(text_hashes(bags.vocabulary)[bags.words], tokens.hashes[tokens.terms]),
+    )
+
+
 class TextFeatures(Stored):
     """A slot is a field's place among those that have words."""
 
-    def __init__(self, records: Records, parts: list[Part], record_weights: Floats | None) -> None:
+    def __init__(
+        self,
+        records: Records,
+        parts: list[Part],
+        record_weights: Floats | None,
+        index: tuple[FrozenText, Statistics] | None = None,
+    ) -> None:
+        """With an `index`, the records are only some of the table's."""
         self.places = [place for place, part in enumerate(parts) if is_wordy(part.field)]
         wordy = [parts[place] for place in self.places]
         self.coverage = Coverage(
-            bags_of([part.field for part in wordy]), len(wordy), record_weights
+            bags_of([part.field for part in wordy]), len(wordy), record_weights, index and index[1]
         )
         types = [part.field.type for part in wordy]
         self.texts = [slot for slot, kind in enumerate(types) if isinstance(kind, Text | Code)]
@@ -42,9 +74,16 @@ class TextFeatures(Stored):
         self.origin, title = wordy[self.title].origin, wordy[self.title].field
         self.confirming = [i for i, part in enumerate(parts) if part.role in ("own", "home")]
         self.title_field, self.stems = title, stems(title)
-        self.words = WordModel(records, bags, self.title, title, record_weights)
-        self.words.apply(prior.shipped())
+        if index:
+            self.usual_weight = index[0].usual_weight
+            self.words = WordModel.of_some(bags, self.title, index[1], index[0].usual_chances)
+        else:
+            self.words = WordModel(records, bags, self.title, title, record_weights)
+            self.words.apply(prior.shipped())
         self.numbered = np.append(title.values.str.contains(r" [0-9]{1,2}$"), False)[title.codes]
+
+    def frozen(self) -> FrozenText:
+        return FrozenText(self.usual_weight, self.words.usual_chances())
 
     def columns(self) -> list[Feature]:
         return [

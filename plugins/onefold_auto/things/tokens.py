@@ -1,5 +1,6 @@
 """Each record's words, with the joined and shortened forms under which a title's words may meet."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,7 +34,7 @@ _BASE, _SCATTER = np.uint64(0x100000001B3), np.uint64(0x9E3779B97F4A7C15)
 class Tokens(Stored):
     """Record `r` has the sorted `terms[offsets[r]:offsets[r + 1]]`, each at a `position` in its
     title. By term: its `kind`, its `length`, the share of it that is `digits`, and for a size such
-    as "16 gb" a bit for its `unit`."""
+    as "16 gb" a bit for its `unit`, and its `hashes`, which no other record affects."""
 
     offsets: Ints
     terms: Ints
@@ -42,10 +43,14 @@ class Tokens(Stored):
     length: Ints
     digits: Floats
     unit: Ints
+    hashes: Hashes
 
     @classmethod
-    def of(cls, bags: Bags, title: int) -> Self:
-        """Adjacent words also count as one, so "tg 850" meets "tg850"."""
+    def of(cls, bags: Bags, title: int, shared: Callable[[Hashes], Flags] | None = None) -> Self:
+        """Adjacent words also count as one, so "tg 850" meets "tg850".
+
+        `shared` tells the terms that several records hold, if these are only some of the table's.
+        """
         words = bags.vocabulary.replace(_UNITS)
         stems = words.str.extract(_STEM)
         texts, count = pl.concat([words, stems.fill_null("")]), len(words)
@@ -59,7 +64,8 @@ class Tokens(Stored):
         joined = np.flatnonzero(titled[1:] & titled[:-1] & (record[1:] == record[:-1]))
         first, second = bags.words[joined], bags.words[joined + 1]
         every = np.append(hashes, hashes[first] * powers[second] + hashes[second])
-        examples, codes = ranked((every * _SCATTER) | np.uint64(1))
+        every = (every * _SCATTER) | np.uint64(1)
+        examples, codes = ranked(every)
         terms = [codes[bags.words], codes[count + bags.words[stemmed]], codes[2 * count :]]
         at = np.concatenate([np.arange(len(record)), stemmed, joined])
         keys = sort(record[at] << 38 | np.concatenate(terms).astype(np.int64) << 6 | position[at])
@@ -71,12 +77,14 @@ class Tokens(Stored):
         sizes = np.flatnonzero((bits[second] > 0) & (digits[first] == lengths[first]))
         unit[terms[2][sizes]] = bits[second[sizes]]
         # Two words that only one record joins say nothing that the words do not.
-        kept = (kind[term] != BIGRAM) | (np.bincount(term)[term] > 1) | (unit[term] > 0)
+        several = shared(every[examples]) if shared else np.bincount(term) > 1
+        kept = (kind[term] != BIGRAM) | several[term] | (unit[term] > 0)
         keys, term = keys[kept], term[kept]
         length, digit = (np.append(a, a[first] + a[second])[examples] for a in (lengths, digits))
         offsets = offsets_of(np.bincount(keys >> 38, minlength=len(bags.offsets) - 1))
         share = (digit / length.clip(1)).astype(np.float32)
-        return cls(offsets, term, (keys & 63).astype(np.int8), kind, length, share, unit)
+        position = (keys & 63).astype(np.int8)
+        return cls(offsets, term, position, kind, length, share, unit, every[examples])
 
 
 def _positions(record: Ints, titled: Flags, place: Ints) -> Ints:

@@ -4,12 +4,15 @@ The prior gives a term two chances: that a true duplicate keeps it, and that two
 it are one entity. A model code is high in both, a brand only in the first, and a colour in neither.
 """
 
+from typing import Self
+
 import numpy as np
 
 from onefold.plugin.data import Feature, Pairs, Records
 from onefold.plugin.fields import Field
+from onefold.plugin.frozen import Statistics
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Floats, Ints, expand, mix, offsets_of
+from onefold.toolkit.arrays import Floats, Hashes, Ints, expand, mix, offsets_of
 from onefold.toolkit.kernel import kernel
 from onefold.toolkit.terms import Terms
 from onefold_auto.things.prior import Prior, TermModel
@@ -22,6 +25,7 @@ from onefold_auto.things.words import Bags
 # The measure of these columns.
 LEARNED = "learned"
 _NEIGHBOURS, _POSTINGS, _SAMPLED_RECORDS = 5, 600, 30_000
+_SHAPES, _FEW_HOLDERS = 9, 3
 # What is measured of each record's title, and whether more of it speaks for a match.
 _SIDED = {
     "kept weight held": 1,
@@ -67,6 +71,34 @@ class WordModel(Stored):
         if self.linking:
             self.trigrams, self.titles = Terms.trigrams(title.values), title.codes
 
+    @classmethod
+    def of_some(cls, bags: Bags, slot: int, statistics: Statistics, usual: Floats) -> Self:
+        """For a few records of an index. A term that has come to be shared since the fit gets the
+        `usual` chances of its shape."""
+        model = cls.__new__(cls)
+        model.tokens = tokens = Tokens.of(bags, slot, lambda t: statistics.term_holders(t) > 1)
+        model.holders, model.linking = statistics.term_holders(tokens.hashes), False
+        model.rarity, model.unique = rarities(model.holders, statistics.size), model.holders <= 1
+        learned = statistics.term_weights(tokens.hashes)
+        known = ~np.isnan(learned[:, 0])
+        chances = np.where(known[:, None], learned[:, :2], usual[_shapes(tokens)])
+        tokens.kind[known] = learned[known, 2]
+        model._tabulate(*chances.T * ~model.unique)
+        return model
+
+    def learned(self) -> tuple[Hashes, Floats]:
+        """The shared terms, and a row for each: its two chances and its kind."""
+        rows = np.column_stack([self.table[:, 1:3], self.tokens.kind]).astype(np.float32)
+        return self.tokens.hashes[~self.unique], rows[~self.unique]
+
+    def usual_chances(self) -> Floats:
+        """By shape, the mean chances of the terms that only a few records share."""
+        rare = ~self.unique & (self.holders <= _FEW_HOLDERS)
+        shapes = _shapes(self.tokens)[rare]
+        sums = [np.bincount(shapes, chance, _SHAPES) for chance in self.table[rare, 1:3].T]
+        means: Floats = (np.array(sums) + 0.5) / (np.bincount(shapes, minlength=_SHAPES) + 1)
+        return means.T
+
     def chances(self, model: TermModel, stats: Floats) -> Floats:
         """Two rows: each term's chance to be kept, and to be telling. A unique term has neither."""
         shared, chances = np.flatnonzero(~self.unique), np.zeros((2, len(stats)), np.float32)
@@ -78,7 +110,9 @@ class WordModel(Stored):
         return np.hstack([self.stats, more])
 
     def apply(self, prior: Prior) -> None:
-        kept, telling = self.chances(prior.adapted, self.adapted(prior.first))
+        self._tabulate(*self.chances(prior.adapted, self.adapted(prior.first)))
+
+    def _tabulate(self, kept: Floats, telling: Floats) -> None:
         numeric, words = self.tokens.digits > 0, self.tokens.kind == WORD
         surprise, proof = (-np.log1p(-0.99 * chance) for chance in (kept, telling))
         reach = telling**2 * np.log(self.holders.clip(1))
@@ -112,6 +146,12 @@ class WordModel(Stored):
         with np.errstate(invalid="ignore"):
             by_trigrams = both / np.sqrt(one * other), both / np.minimum(one, other)
         return np.array([*by_trigrams, cosines(self.tokens, self.weights, pairs)])
+
+
+def _shapes(tokens: Tokens) -> Ints:
+    """Each term's kind, and whether it has no digit, some, or nothing else."""
+    shapes: Ints = 3 * tokens.kind + (tokens.digits > 0) + (tokens.digits == 1)
+    return shapes
 
 
 def _neighbours(records: Records, bags: Bags, slot: int, tokens: Tokens, holders: Floats) -> Pairs:
