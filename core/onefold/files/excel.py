@@ -1,8 +1,10 @@
-"""Reads a sheet of an Excel workbook as text, and notes which cells were numbers."""
+"""Reads a sheet of a workbook as text, and notes which cells were numbers."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -12,15 +14,24 @@ import polars as pl
 from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.content import Content, blocks
+from onefold.files.extents import extents
 from onefold.files.grid import kept_columns, named, under_header
-from onefold.files.header import Row
+from onefold.files.header import SAMPLED_ROWS, Row
 from onefold.files.metadata import NUMBER_CELL, Metadata
 from onefold.files.number_cells import NumberCell, column_number, number_cells, padded
 
+_WORKBOOK_PART = re.compile(rb"workbook\.(xml|bin)\.rels|META-INF/manifest\.xml")
 _DAYS_TO_1904 = 1462
 _FILLED_CELL = r"""<(?:\w+:)?c\s(?:[^>]*\s)?r=["'][A-Za-z]+\d+["'](?:[^>]*[^>/])?>\s*<[^/]"""
 # Past column Z or row 999,999. Nearer cells cannot span too many.
 _FAR_CELL = r"""\sr=["'](?:[A-Za-z]{2}|[A-Za-z]\d{7})"""
+
+
+def is_workbook(content: Content) -> bool:
+    data = content.data
+    return data.startswith(b"\xd0\xcf\x11\xe0") or (
+        data.startswith(b"PK\x03\x04") and _WORKBOOK_PART.search(data) is not None
+    )
 
 
 def read_sheet(
@@ -31,18 +42,21 @@ def read_sheet(
     if content.is_archive:
         for member in content.members():
             _check_extent(member.data, content)
+            for rows, columns in extents(member):
+                limits.check_cells(rows, columns, len(content.data), content.name)
     filled: list[int] = []
     with CalamineWorkbook.from_filelike(io.BytesIO(content.data)) as book:
         chosen = _chosen(book, sheet, content.name, notes)
-        grid, header = under_header(_rows(chosen, filled), content.name, "row", notes)
+        header_row = Row(0, [""] * (chosen.end[1] + 1)) if _has_no_names(chosen) else None
+        grid, header = under_header(_rows(chosen, filled), content.name, "row", notes, header_row)
     frame = named(grid, header.cells, content.name, notes)
-    cells, from_1904 = number_cells(content, chosen.name)
+    cells, from_1904 = number_cells(content, chosen)
     by_column = _by_column(cells, header.number, content.name)
-    first, rows = chosen.end[1] + 1 - grid.width, filled[len(filled) - len(frame) :]
+    first, lines = chosen.end[1] + 1 - grid.width, filled[len(filled) - len(frame) :]
     texts, numbers = [], {}
     for text, place in zip(frame, kept_columns(grid, header.cells), strict=True):
         if found := by_column.pop(first + place, None):
-            text, numbers[text.name] = _with_numbers(text, found, rows, from_1904)
+            text, numbers[text.name] = _with_numbers(text, found, lines, from_1904)
         texts.append(text)
     return pl.DataFrame(texts), Metadata(spreadsheet=True, numbers=numbers)
 
@@ -118,6 +132,13 @@ def _chosen(book: Any, wanted: str | None, name: str, notes: list[str]) -> Any:
     if len(filled) > 1:
         notes.append(f"{name}: only the sheet {tables[0].name} was read")
     return tables[0]
+
+
+def _has_no_names(sheet: Any) -> bool:
+    """A date with no text around it is a record's, though a year or a number may be a name."""
+    rows = sheet.to_python(nrows=SAMPLED_ROWS)
+    dated = rows and any(isinstance(cell, date) for cell in rows[0])
+    return bool(dated) and not any(cell and isinstance(cell, str) for row in rows for cell in row)
 
 
 def _rows(sheet: Any, filled: list[int]) -> Iterator[Row]:

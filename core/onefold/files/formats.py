@@ -14,7 +14,7 @@ from onefold.files.location import COMPRESSIONS, suffix_of
 from onefold.files.logical_types import basic
 from onefold.files.metadata import Metadata
 from onefold.files.objects import as_text
-from onefold.files.targets import zipped_name
+from onefold.files.targets import REFERENCE_FORMATS, zipped_name
 
 
 def write_file(frame: pl.DataFrame, path: str, file: IO[bytes], metadata: Metadata) -> None:
@@ -26,7 +26,11 @@ def write_file(frame: pl.DataFrame, path: str, file: IO[bytes], metadata: Metada
     with opened(file, outer, "wb") if outer in COMPRESSIONS else nullcontext(file) as stream:
         # polars would write to a compressing stream's file descriptor, past the compression.
         sink: Any = stream if stream is file else _Sink(stream)
-        if suffix == ".parquet":
+        if kind := _reference_format(frame, path, metadata):
+            from onefold.files.references.write import write_references
+
+            write_references(flat(frame).cast(pl.String), kind, stream, metadata)
+        elif suffix == ".parquet":
             frame.write_parquet(sink)
         elif suffix == ".xlsx":
             write_sheet(flat(frame), file, metadata)
@@ -39,6 +43,14 @@ def write_file(frame: pl.DataFrame, path: str, file: IO[bytes], metadata: Metada
             # Excel takes a file with no byte-order mark for one in the local code page.
             marked = metadata.spreadsheet and not _is_ascii(frame)
             frame.write_csv(sink, separator=separator, include_bom=marked)
+
+
+def _reference_format(frame: pl.DataFrame, path: str, metadata: Metadata) -> str | None:
+    """References with no results beside them are CSL under any name for JSON."""
+    library = metadata.originals is not None and set(frame.columns) <= set(metadata.in_originals)
+    if suffix_of(path) == ".json" and (library or ".csl.json" in Path(path).name.lower()):
+        return "csl"
+    return REFERENCE_FORMATS.get(suffix_of(path))
 
 
 def _write_zipped(frame: pl.DataFrame, name: str, file: IO[bytes], metadata: Metadata) -> None:

@@ -10,8 +10,10 @@ from onefold.errors import InputError
 from onefold.files.columns import distinct
 from onefold.files.logical_types import for_polars
 from onefold.files.objects import column_of, frame_from, frame_of
+from onefold.files.queries import fetched, is_query
 
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+_LONE_COLUMN = "value"
 
 
 def from_memory(source: Any, name: str, notes: list[str]) -> pl.DataFrame:
@@ -20,10 +22,18 @@ def from_memory(source: Any, name: str, notes: list[str]) -> pl.DataFrame:
         return source
     if isinstance(source, pl.LazyFrame):
         return source.collect()
-    if hasattr(source, "iloc") and hasattr(source, "columns"):
+    if isinstance(source, pl.Series):
+        return source.to_frame(source.name or _LONE_COLUMN)
+    if hasattr(source, "iloc"):
+        if source.ndim == 1:
+            source = source.to_frame(_LONE_COLUMN if source.name is None else source.name)
         return _from_pandas(source, name, notes)
+    if is_query(source):
+        return fetched(source, name, notes)
     if library == "pyarrow" and hasattr(source, "rename_columns"):
         return with_pandas_index(from_arrow(source), source.schema)
+    if isinstance(source, list | tuple) and all(isinstance(v, str | None) for v in source):
+        return pl.Series(_LONE_COLUMN, source, pl.String).to_frame()
     if isinstance(source, list):
         return frame_of(source, sys.maxsize, name, notes)
     if isinstance(source, dict) and all(isinstance(cells, list) for cells in source.values()):

@@ -14,14 +14,14 @@ _BATCH_CELLS = 100_000
 
 
 def under_header(
-    rows: Iterable[Row], name: str, unit: str, notes: list[str]
+    rows: Iterable[Row], name: str, unit: str, notes: list[str], header: Row | None = None
 ) -> tuple[pl.DataFrame, Row]:
     """Every row under the header that is not blank, and the header. `unit` is "line" or "row"."""
     filled = (row for row in rows if not row.blank)
     if not (sample := sampled(filled, name)):
         raise InputError(f"{name} is empty")
-    place = find_header(sample, name, unit, notes)
-    header = sample[place]
+    place = -1 if header else find_header(sample, name, unit, notes)
+    header = header or sample[place]
     body = _even(chain(sample[place + 1 :], filled), header, f"{name}, {unit}")
     return _frame(body, len(header.cells), name), header
 
@@ -63,7 +63,7 @@ def renamed(frame: pl.DataFrame, given: Sequence[str], name: str, notes: list[st
 
 def _even(rows: Iterable[Row], header: Row, place: str) -> Iterator[Sequence[str]]:
     """Rows as wide as the header. Only separators at the end of a line may be spare."""
-    width, needed = len(header.cells), max(header.filled()) + 1
+    width, needed = len(header.cells), max(header.filled(), default=0) + 1
     for number, cells in rows:
         if len(cells) == width:
             yield cells

@@ -44,7 +44,7 @@ def find_header(rows: Sequence[Row], name: str, unit: str, notes: list[str]) -> 
     needed = used - {min(used)} if len(used) > 1 else used
     full = next((i for i, places in enumerate(filled) if places >= needed), 0)
     most = next((i for i, places in enumerate(filled) if 2 * len(places) > len(used)), 0)
-    for place in (_set_apart_with_id(rows), full, min(most, full)):
+    for place in (_set_apart_with_id(rows), full, min(most, full or most)):
         if place and _heads_table(rows, place):
             notes.append(f"{name}: what stands above {unit} {rows[place].number} is left out")
             return place

@@ -11,6 +11,7 @@ Kind = Literal["file", "stream", "s3", "sqlite", "postgresql", "unknown"]
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _DATABASES = (".sqlite", ".sqlite3", ".db", ".db3", ".s3db")
+_DUCKDB = (".duckdb", ".ddb")
 _SCHEMES: dict[str, Kind] = {"s3": "s3", "postgres": "postgresql", "postgresql": "postgresql"}
 
 # What follows a URL's user and password: hosts, then a path, options and a table.
@@ -23,7 +24,9 @@ _WITHOUT_PASSWORD = re.compile(rf"[^:]*://(?:[^:/?#]*@)?{_REST}", re.DOTALL)
 # follow, or else at the last.
 _PASSWORD = re.compile(rf"(://[^:/]*):(.*?(?=@{_REST})|.*)@", re.DOTALL)
 _PASSWORD_OPTION = re.compile(r"(?<=[?&])(\w*password)=([^&]*?)(?:&|(?=#[^#&]*\Z)|\Z)", re.I)
-_PART = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, WORKBOOKS + _DATABASES))}))#(.*)", re.I)
+_PART = re.compile(
+    rf"(.*?(?:{'|'.join(map(re.escape, WORKBOOKS + _DATABASES + _DUCKDB))}))#(.*)", re.I
+)
 
 
 @dataclass(frozen=True)

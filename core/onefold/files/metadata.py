@@ -18,15 +18,31 @@ BOOLEAN = "BOOLEAN"
 @dataclass(frozen=True)
 class Metadata(Stored):
     """`key` names the columns that tell the rows apart. `spreadsheet` says that the table came
-    from one. `numbers` has, by column, a `NUMBER_CELL` or null for each row."""
+    from one. `numbers` has, by column, a `NUMBER_CELL` or null for each row.
+
+    Of references, `details` names the columns that are no evidence unless the user says so.
+    `originals` has each row's record as its file wrote it, which holds the columns `in_originals`.
+    """
 
     key: tuple[str, ...] = ()
     spreadsheet: bool = False
     numbers: dict[str, pl.Series] = field(default_factory=dict)
+    details: tuple[str, ...] = ()
+    originals: pl.Series | None = None
+    in_originals: tuple[str, ...] = ()
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         numbers = {names.get(name, name): cells for name, cells in self.numbers.items()}
-        return replace(self, key=tuple(names.get(name, name) for name in self.key), numbers=numbers)
+        key, details, held = (
+            tuple(names.get(name, name) for name in columns)
+            for columns in (self.key, self.details, self.in_originals)
+        )
+        return replace(self, key=key, numbers=numbers, details=details, in_originals=held)
+
+    def of_rows(self, rows: Ints | slice) -> Self:
+        numbers = {name: cells[rows] for name, cells in self.numbers.items()}
+        originals = None if self.originals is None else self.originals[rows]
+        return replace(self, numbers=numbers, originals=originals)
 
     def gathered(self, columns: Mapping[str, tuple[str, Ints | pl.Series]]) -> Metadata:
         """For a new table, each of whose `columns` is some rows of a column of this one."""
@@ -48,7 +64,15 @@ class Metadata(Stored):
             )
             for name in dict.fromkeys(name for part in parts for name in part.numbers)
         }
-        return cls((), any(part.spreadsheet for part in parts), numbers)
+        originals = None
+        if any(part.originals is not None for part in parts):
+            originals = pl.concat(
+                pl.Series(dtype=pl.String).clear(size) if part.originals is None else part.originals
+                for part, size in zip(parts, sizes, strict=True)
+            )
+        details = tuple(dict.fromkeys(name for part in parts for name in part.details))
+        held = tuple(dict.fromkeys(name for part in parts for name in part.in_originals))
+        return cls((), any(part.spreadsheet for part in parts), numbers, details, originals, held)
 
 
 NO_METADATA = Metadata()

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from datetime import date, datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -25,9 +26,13 @@ class NumberCell(NamedTuple):
     builtin: int | None = None
 
 
-def number_cells(book: Content, sheet: str) -> tuple[Iterator[NumberCell], bool]:
-    """The cells, and whether their dates count from 1904."""
-    return _of_xlsx(book.data, sheet) if book.is_archive else _of_xls(book.data, sheet)
+def number_cells(book: Content, sheet: Any) -> tuple[Iterator[NumberCell], bool]:
+    """The cells of a calamine sheet, and whether their dates count from 1904."""
+    if not book.is_archive:
+        return _of_xls(book.data, sheet.name)
+    if b"workbook.xml.rels" in book.data:
+        return _of_xlsx(book.data, sheet.name)
+    return _unformatted(sheet), False
 
 
 def padded(number: float, code: str) -> str | None:
@@ -62,10 +67,11 @@ def _of_xlsx(data: bytes, sheet: str) -> tuple[Iterator[NumberCell], bool]:
     from lxml import etree
 
     archive = zipfile.ZipFile(io.BytesIO(data))
-    members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+    # Some programs write backslashes, and some keep the workbook in no folder.
+    members = {_in_workbook(name): name for name in archive.namelist()}
 
     def elements(path: str, tag: str) -> Iterator[Any]:
-        if (member := members.get(path.lower())) is not None:
+        if (member := members.get(_in_workbook(path))) is not None:
             with archive.open(member) as file:
                 options = {"resolve_entities": False, "huge_tree": True, "recover": True}
                 yield from (
@@ -81,9 +87,13 @@ def _of_xlsx(data: bytes, sheet: str) -> tuple[Iterator[NumberCell], bool]:
     formats = {
         str(i): (codes.get(id), None if id in codes else int(id)) for i, id in enumerate(ids)
     }
-    rows = elements(f"xl/{path.lstrip('/').removeprefix('xl/')}", "row")
+    rows = elements(path, "row")
     epochs = (e.get("date1904") for e in elements("xl/workbook.xml", "workbookPr"))
     return _in_rows(rows, formats), any(epoch in ("1", "true") for epoch in epochs)
+
+
+def _in_workbook(path: str) -> str:
+    return path.replace("\\", "/").lower().lstrip("/").removeprefix("xl/")
 
 
 def _styles(elements: Any, group: str) -> Iterator[Any]:
@@ -132,3 +142,16 @@ def _of_xls(data: bytes, sheet: str) -> tuple[Iterator[NumberCell], bool]:
         if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE, xlrd.XL_CELL_BOOLEAN)
     )
     return cells, bool(book.datemode)
+
+
+def _unformatted(sheet: Any) -> Iterator[NumberCell]:
+    """Of .ods and .xlsb, whose formats are not read: numbers, and dates in Excel's usual ones."""
+    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        for column, cell in enumerate(row):
+            if isinstance(cell, int | float):
+                code = BOOLEAN if isinstance(cell, bool) else "General"
+                yield NumberCell(number, column, float(cell), code)
+            elif isinstance(cell, date) and cell.year > 1900:
+                moment = datetime.fromisoformat(cell.isoformat())
+                days = (moment - datetime(1899, 12, 30)) / timedelta(days=1)
+                yield NumberCell(number, column, days, None, 14 if days.is_integer() else 22)

@@ -2,6 +2,9 @@
 
 import os
 import re
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -10,7 +13,8 @@ from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.content import Content, name_of, read_content
 from onefold.files.delimited import read_delimited
-from onefold.files.excel import read_sheet
+from onefold.files.duckdb import is_duckdb, read_duckdb
+from onefold.files.excel import is_workbook, read_sheet
 from onefold.files.failures import reported
 from onefold.files.frames import from_memory
 from onefold.files.grid import renamed
@@ -18,12 +22,17 @@ from onefold.files.json_values import json_values
 from onefold.files.location import Location
 from onefold.files.metadata import NO_METADATA, Metadata
 from onefold.files.objects import frame_of, records_in
-from onefold.files.parquet import read_parquet
+from onefold.files.parquet import read_parquet, read_parquet_folder
+from onefold.files.references import csl
+from onefold.files.references.fields import details_among, is_export
+from onefold.files.references.read import from_records, read_references, reference_format
 from onefold.files.sql import database_for
+from onefold.files.totals import ends_in_totals
 
 _NOT_TABLES = {
     rb"%PDF-": "a PDF file",
     rb"SQLite format 3\0": "a SQLite database, which must be a local file named *.sqlite",
+    rb"(?s).{8}DUCK[\0-\xff]\0": "a DuckDB database, which must be a local file",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "XML or HTML; save it as CSV or .xlsx",
     rb"\x89PNG|\xff\xd8\xff": "a picture",
 }
@@ -48,6 +57,8 @@ def read_with_metadata(
         frame, metadata = _read(source, name, notes)
         _check_limits(frame, name)
         frame = renamed(frame, frame.columns, name, notes)
+    if is_export(frame.columns):
+        metadata = replace(metadata, details=details_among(frame.columns))
     if rows_needed and frame.is_empty():
         raise InputError(f"{name} has no rows")
     return frame, metadata
@@ -59,6 +70,11 @@ def _read(source: Any, name: str, notes: list[str]) -> tuple[pl.DataFrame, Metad
     if not isinstance(source, str | os.PathLike):
         return from_memory(source, name, notes), NO_METADATA
     location = Location.parse(os.fspath(source))
+    path = Path(location.path)
+    if location.is_local and path.is_dir():
+        return read_parquet_folder(path, name, notes), NO_METADATA
+    if location.is_local and path.is_file() and is_duckdb(path):
+        return read_duckdb(location, name), NO_METADATA
     if location.is_database:
         return database_for(location).read(location, name, notes), NO_METADATA
     return _parse(read_content(source, name), location.part, notes)
@@ -67,21 +83,43 @@ def _read(source: Any, name: str, notes: list[str]) -> tuple[pl.DataFrame, Metad
 def _parse(content: Content, sheet: str | None, notes: list[str]) -> tuple[pl.DataFrame, Metadata]:
     """What the data starts with counts for more than what the file is called."""
     data, name = content.data, content.name
+    if not content.is_archive and (kind := reference_format(content)):
+        return read_references(content, kind, notes)
     for start, what in _NOT_TABLES.items():
         if re.match(start, data[:100]):
             raise InputError(f"{name} is not a table: it is {what}")
     if data.startswith(b"PAR1\x15") or (data and content.suffix == ".parquet"):
         return read_parquet(content), NO_METADATA
-    if data.startswith(b"\xd0\xcf\x11\xe0") or (content.is_archive and b"xl/workbook.xml" in data):
-        return read_sheet(content, sheet, notes)
+    if is_workbook(content):
+        return _without_totals(*read_sheet(content, sheet, notes), name, notes)
     if content.is_archive:
         return _parse(_only_member(content), sheet, notes)
     if _is_json(content):
-        if limits.row_limit() is not None:
-            # Lines that start an object are counted far sooner than they are parsed.
-            limits.check_rows(data.count(b"\n{") - 1, name)
-        return frame_of(records_in(json_values(content), name), len(data), name, notes), NO_METADATA
-    return read_delimited(content, notes)
+        return _read_json(content, notes)
+    return _without_totals(*read_delimited(content, notes), name, notes)
+
+
+def _read_json(content: Content, notes: list[str]) -> tuple[pl.DataFrame, Metadata]:
+    data, name = content.data, content.name
+    if limits.row_limit() is not None:
+        # Lines that start an object are counted far sooner than they are parsed.
+        limits.check_rows(data.count(b"\n{") - 1, name)
+    rest = json_values(content)
+    first = list(islice(rest, 1))
+    values = chain(first, rest)
+    if first and any(map(csl.is_item, csl.items_in(first[0])[:10])):
+        items = chain.from_iterable(map(csl.items_in, values))
+        return from_records(csl.read_csl(items, name), content, notes)
+    return frame_of(records_in(values, name), len(data), name, notes), NO_METADATA
+
+
+def _without_totals(
+    frame: pl.DataFrame, metadata: Metadata, name: str, notes: list[str]
+) -> tuple[pl.DataFrame, Metadata]:
+    if not ends_in_totals(frame):
+        return frame, metadata
+    notes.append(f"{name}: its last row holds totals, and is left out")
+    return frame[:-1], metadata.of_rows(slice(-1))
 
 
 def _is_json(content: Content) -> bool:
@@ -93,7 +131,7 @@ def _only_member(archive: Content) -> Content:
     members = archive.members()
     only = next(members, None)
     if only is None or only.is_archive or next(members, None) is not None:
-        raise InputError(f"{archive.name} is neither an .xlsx workbook nor an archive of one table")
+        raise InputError(f"{archive.name} is neither a workbook nor an archive of one table")
     return Content(archive.name, only.data, only.suffix, only.encoding)
 
 

@@ -15,6 +15,7 @@ from onefold.files.formats import flat
 from onefold.files.frames import UNNAMED_INDEX
 from onefold.files.metadata import NO_METADATA, Metadata
 from onefold.files.read import read_with_metadata
+from onefold.files.references.fields import details_among, standardised
 from onefold.plugin.state import Stored
 
 
@@ -98,7 +99,7 @@ def load_together(sources: Sequence[Any], names: Sequence[str], id_column: str |
         return tables[0]
     name, notes = " + ".join(t.name for t in tables), [note for t in tables for note in t.notes]
     limits.check_rows(sum(len(table.frame) for table in tables), name)
-    tables = _spelled_alike(tables)
+    tables = _spelled_alike(references_alike(tables))
     frame = pl.concat(_typed_alike([table.frame for table in tables], notes), how="diagonal")
     labels = _short_names([table.name for table in tables])
     source = pl.concat(
@@ -116,6 +117,25 @@ def load_together(sources: Sequence[Any], names: Sequence[str], id_column: str |
     return Table(
         name, frame, found, labelling, tuple(notes), sizes, source.name, qualified, metadata
     )
+
+
+def references_alike(tables: Sequence[Table]) -> list[Table]:
+    """References from different kinds of file, under the same names."""
+    references = any(t.metadata.details or t.metadata.in_originals for t in tables)
+    if not references or all(t.frame.columns == tables[0].frame.columns for t in tables):
+        return list(tables)
+    return [table if table.metadata.in_originals else _as_references(table) for table in tables]
+
+
+def _as_references(table: Table) -> Table:
+    cells = standardised(flat(table.frame.drop(table.labelling)).cast(pl.String))
+    if "title" not in cells:
+        return table
+    own = table.frame.select(table.labelling)
+    frame = pl.DataFrame([*own, *cells.drop(own.columns, strict=False)])
+    details, held = details_among(frame.columns), tuple(frame.columns)
+    metadata = Metadata((), table.metadata.spreadsheet, {}, details, None, held)
+    return replace(table, frame=frame, metadata=metadata)
 
 
 def find_column(wanted: str, columns: Sequence[str]) -> str | None:

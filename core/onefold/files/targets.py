@@ -15,7 +15,8 @@ from onefold.files.location import Location, suffix_of
 from onefold.files.sql import database_for
 
 SHEET = "onefold"
-_FORMATS = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet")
+REFERENCE_FORMATS = {".ris": "ris", ".bib": "bibtex", ".bibtex": "bibtex", ".csl": "csl"}
+_FORMATS = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet", *REFERENCE_FORMATS)
 # Extensions that name no format, as in "out.txt" and "out.2024-03-01".
 _NEUTRAL = re.compile(r"(\.(txt|dat|out|tmp|[\d_-]+))?")
 
@@ -29,7 +30,8 @@ def check_format(target: Location, name: str) -> None:
         suffix in _FORMATS or path.endswith((".xlsx", ".xlsx.zip")) or _NEUTRAL.fullmatch(suffix)
     ):
         raise OutputError(
-            f"cannot write {name}: choose .csv, .tsv, .xlsx, .parquet, .json, .jsonl or .sqlite"
+            f"cannot write {name}: choose .csv, .tsv, .xlsx, .parquet, .json, .jsonl or .sqlite,"
+            " or for references .ris, .bib or .csl.json"
         )
     if target.part:
         raise OutputError(f"cannot write {name}: a workbook is written whole, so name no sheet")
@@ -123,6 +125,9 @@ def _is_same_file(target: Location, other: Location, written: bool = False) -> b
     if target.is_local and other.is_local:
         file = Path(target.path).resolve()
         if file == Path(other.path).resolve() and not file.is_char_device():
+            return True
+        # It would be read as one of the folder's files next time.
+        if file.suffix == ".parquet" and file.is_relative_to(Path(other.path).resolve()):
             return True
     with suppress(OSError, ValueError):
         one, two = _status(target, sys.stdout), _status(other, sys.stdout if written else sys.stdin)

@@ -38,6 +38,10 @@ def described(
         spare = "empty" if len(tables) == 1 else "empty, or on one side only"
         spare = "not in the model" if spec.model else spare
         for name in (name for name in table.frame.columns if name not in read):
-            unused = "ignored" if name in (*ignored, *table.labelling) else spare
+            unused = (
+                "ignored"
+                if name in (*ignored, *table.labelling, *table.metadata.details)
+                else spare
+            )
             described[name] = "id" if name == table.id_column else unused
     return described

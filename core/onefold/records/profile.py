@@ -56,7 +56,7 @@ def profile(
     """A reading for each filled column or, with two tables, for each pairing of columns."""
     ignore = [name for wanted in ignore for name in columns_named(wanted, tables)]
     types = {name: kind for key, kind in types.items() for name in columns_named(key, tables)}
-    samples = [_sample(table, ignore) for table in tables]
+    samples = [_sample(table, [*ignore, *table.metadata.details]) for table in tables]
     kinds, column_of = field_types(), cache(partial(_column, samples=samples))
 
     def type_of(match: Match) -> str:

@@ -120,7 +120,7 @@ def test_never_over_an_input(tmp_path, monkeypatch):
     "name",
     [
         *("no/t.csv", ".", "t.xls", "t.xlsx.gz", "t.xlsx#S", "ftp://localhost/t.csv"),
-        *("t.ris", "t.duckdb#t", "t.csv#t", "t.feather", "t.bib.zip", "t.tar.gz"),
+        *("t.nbib", "t.duckdb#t", "t.csv#t", "t.feather", "t.ods.zip", "t.tar.gz"),
     ],
 )
 def test_outputs_that_cannot_be_written(name, tmp_path, monkeypatch):

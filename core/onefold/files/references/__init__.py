@@ -1,0 +1,1 @@
+"""Reference files, read as one kind of table and written from it."""
