@@ -12,20 +12,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from onefold.pairwise.work import inputs_of, row_of_record, scored_of
 from onefold.pipeline.job import job_for
-from onefold.pipeline.local import run_steps
+from onefold.pipeline.local import compute
 from onefold_auto.competition import compete
 from tests.benchmarks.questions import oracle, spec_for
 
 
 def measure(folder):
     spec, same = spec_for(folder), oracle(folder / "truth.csv")
-    done = run_steps(job_for(spec))
-    scored, ids = scored_of(done), pl.concat(table.ids for table in inputs_of(done).tables)
+    work = compute(job_for(spec).work())
+    scored, ids = work.scored, pl.concat(table.ids for table in work.inputs.tables)
     probability = compete(scored, "auto") if spec.job == "link" else scored.probability
     pairs, probability = scored.pairs[probability > 0.1], probability[probability > 0.1]
-    ids = ids[row_of_record(done)]
+    ids = ids[work.assembled.row_of_record()]
     matches = np.array(list(map(same, ids[pairs.left], ids[pairs.right], strict=True)))
     gaps = np.bincount(np.minimum(10 * probability, 9).astype(int), probability - matches)
     print(f"{folder.name:22}{np.abs(gaps).sum() / len(pairs):.3f} over {len(pairs):,} pairs")

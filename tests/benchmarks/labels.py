@@ -12,9 +12,9 @@ from pathlib import Path
 import polars as pl
 
 import onefold
-from onefold.pairwise.work import row_of_record, scored_of
 from onefold.pipeline.job import job_for
-from onefold.pipeline.local import run_steps
+from onefold.pipeline.local import compute
+from onefold.pipeline.steps import both as both_of
 
 SETS = ("fake-1000", "restaurant", "chicago-childcare", "cora", "abt-buy", "amazon-google")
 COUNTS = (12, 100, 1000)
@@ -28,12 +28,12 @@ class Table:
         self.job = "dedupe" if len(names) == 1 else "link"
         self.truth = pl.read_csv(folder / "truth.csv", infer_schema=False)
         job = job_for(onefold.JobSpec(job=self.job, inputs=self.inputs))
-        done = run_steps(job)
-        self.unlabelled = onefold.evaluate(job.result(done), self.truth)["f1"]
-        self.ids = [table.ids for table in done["read"][0].tables]
+        work, result = compute(both_of(job.work(), job.result()))
+        self.unlabelled = onefold.evaluate(result, self.truth)["f1"]
+        self.ids = [table.ids for table in work.inputs.tables]
         # Any one row stands for a record.
-        ids = pl.concat(self.ids)[row_of_record(done)]
-        pairs = scored_of(done).pairs
+        ids = pl.concat(self.ids)[work.assembled.row_of_record()]
+        pairs = work.scored.pairs
         self.proposed = pl.DataFrame({"left_id": ids[pairs.left], "right_id": ids[pairs.right]})
         self.matches = self.truth
         if self.job == "dedupe":

@@ -9,8 +9,9 @@ from pathlib import Path
 import polars as pl
 
 import onefold
-from onefold.pairwise.work import records_of
 from onefold.pipeline.job import job_for
+from onefold.pipeline.local import compute
+from onefold.pipeline.steps import both
 from onefold.plugin.data import Pairs, Training
 
 
@@ -21,16 +22,14 @@ def prepared(inputs, **settings):
     if "labels" in settings:
         attached["labels"], settings["labels"] = settings["labels"], "labels"
     kind = "dedupe" if len(inputs) == 1 else "link"
-    job, done = job_for(onefold.JobSpec(job=kind, inputs=names, **settings), attached), {}
-    for step in job.steps():
-        done[step.name] = [step.run(done, part) for part in range(step.parts(done))]
-        if step.name == "search":
-            break
-    records, (_, numbers, labels) = records_of(done), done["index"][0]
-    pairs = Pairs.joined(done["search"]).distinct()
+    job = job_for(onefold.JobSpec(job=kind, inputs=names, **settings), attached)
+    fitted = both(job.assemble.output, job.featurizer.output)
+    (assembled, featurizer), searches = compute(both(fitted, job.search.outputs))
+    records, numbers, labels = assembled.records, assembled.record_of_row, assembled.known
+    pairs = Pairs.joined(searches).distinct()
 
     def featurize(some):
-        return done["prepare"][1].compare(records, some)
+        return featurizer.compare(records, some)
 
     answers = labels.of(pairs) if labels else None
     return job, Training(records, pairs, featurize(pairs), featurize, answers), numbers

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import onefold
-from onefold.pairwise.work import records_of, row_of_record, scorer_of
 from onefold.pipeline.job import job_for
-from onefold.pipeline.local import run_steps, spec_for
+from onefold.pipeline.local import compute, spec_for
+from onefold.pipeline.steps import both
 from onefold.plugin.data import Pairs
 from onefold.toolkit.arrays import expand, offsets_of
 from onefold.toolkit.boosting import Boosted, Boosting
@@ -54,15 +54,15 @@ def examples_of(task: Task) -> Examples | None:
     linking, random = len(task.tables) == 2, np.random.default_rng(0)
     inputs = [table.drop("entity") for table in task.tables]
     job = job_for(*spec_for("link" if linking else "dedupe", inputs, {"threads": 1}))
-    steps = job.steps()
-    job.steps = lambda: steps[: [step.name for step in steps].index("learn") + 1]
     with mock.patch.object(prior, "shipped", lambda: prior.Prior(*[Blank()] * 4)):
-        done = run_steps(job)
-    scorer, records = scorer_of(done), records_of(done)
+        fitted, searches = compute(both(job.fitted(), job.search.outputs), threads=1)
+    scorer, records = fitted.scorer, fitted.assembled.records
     if not isinstance(model := scorer.matcher.model, Learned):
         return None
-    entity = np.concatenate([table["entity"] for table in task.tables])[row_of_record(done)]
-    pairs = Pairs.joined(done["search"]).distinct()
+    entity = np.concatenate([table["entity"] for table in task.tables])[
+        fitted.assembled.row_of_record()
+    ]
+    pairs = Pairs.joined(searches).distinct()
     if not linking:
         pairs = Pairs.joined([pairs, _two_steps(pairs, len(records), random)]).distinct()
     match = entity[pairs.left] == entity[pairs.right]

@@ -15,9 +15,7 @@ def test_an_output_comes_back_as_a_kernel_would_have_seen_it(tmp_path):
     (store := open_store(str(tmp_path))).create()
     Outputs(store).save((arrays, frame, Pairs.of([3], [1]), float("inf")), "work/part")
 
-    elsewhere = Outputs(store)
-    elsewhere.add_stored("step", ["work/part"])
-    [(loaded, loaded_frame, pairs, number)] = elsewhere["step"]
+    [(loaded, loaded_frame, pairs, number)] = Outputs(store).stored(["work/part"])
     for array, copy in zip(arrays, loaded, strict=True):
         np.testing.assert_array_equal(array, copy, strict=True)
         assert type(copy) is np.ndarray

@@ -117,7 +117,10 @@ class OpenResult:
     def finder(self) -> Finder:
         if self.status.spec.job != "dedupe":
             raise SpecError("records can be looked up only in the result of a dedupe")
-        return Finder(self.evidence().run.done, self.sheet().frame["cluster_id"])
+        run = self.evidence().run
+        return Finder(
+            run.work.inputs, run.fields, run.work.fitted, self.sheet().frame["cluster_id"]
+        )
 
     @_once
     def log(self) -> AnswerLog:

@@ -1,6 +1,6 @@
 """What a dedupe or link job knew when it finished: its scored pairs, and the reasons for each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -15,19 +15,15 @@ from onefold.files.table import Table
 from onefold.jobs.link import prefixed
 from onefold.pairwise.decided_rows import current_answers
 from onefold.pairwise.decisions import read_decisions
-from onefold.pairwise.explanation import FieldEvidence, explain_rows
+from onefold.pairwise.explanation import explain_rows
 from onefold.pairwise.job import PairJob
-from onefold.pairwise.work import (
-    inputs_of,
-    record_of_row,
-    records_of,
-    row_of_record,
-    scored_of,
-    scorer_of,
-)
-from onefold.pipeline.job import Done, Job, job_for
-from onefold.pipeline.local import Progress, run_steps
+from onefold.pairwise.work import Work
+from onefold.pipeline.explanation import FieldEvidence
+from onefold.pipeline.job import job_for
+from onefold.pipeline.local import Progress, compute
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import both
+from onefold.plugin import fields as plugin_fields
 from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Flags, Floats, Ints
@@ -43,8 +39,9 @@ _SCORED_AT_ONCE = 200_000
 class Run:
     """`decisions` are those of the job's spec, by id."""
 
-    job: Job
-    done: Done
+    job: PairJob
+    work: Work
+    fields: Sequence[plugin_fields.Field]
     result: Result
     decisions: pl.DataFrame
 
@@ -56,13 +53,14 @@ class Run:
         progress: Progress | None = None,
     ) -> Self:
         """Run a job in this process, and write nothing."""
-        job = job_for(spec, attached)
-        done = run_steps(job, progress)
+        job = cast(PairJob, job_for(spec, attached))
+        goal = both(both(job.work(), job.normalise.outputs), job.result())
+        (work, fields), result = compute(goal, spec.threads, progress)
         decisions = pl.DataFrame(schema=SCHEMA)
         if spec.decisions:
-            source, tables = job.source(spec.decisions), inputs_of(done).tables
+            source, tables = job.source(spec.decisions), work.inputs.tables
             decisions = current_answers(source, spec.decisions, tables).cast(SCHEMA)
-        return cls(job, done, job.result(done), decisions)
+        return cls(job, work, fields, result, decisions)
 
 
 class Comparison(BaseModel):
@@ -80,13 +78,13 @@ class Evidence:
 
     def __init__(self, run: Run, sheet: Sheet) -> None:
         self.run, self.sheet = run, sheet
-        self.tables = inputs_of(run.done).tables
-        self._record = record_of_row(run.done)
+        self.tables = run.work.inputs.tables
+        self._record = run.work.assembled.record_of_row
         self._right_start = len(self._record) - len(self.tables[-1].frame)
         self._ids = pl.concat(table.ids.cast(pl.String).alias("id") for table in self.tables)
 
     def scores(self) -> list[Bar]:
-        return score_bars(scored_of(self.run.done).probability)
+        return score_bars(self.run.work.scored.probability)
 
     def of_result(self, row: int, other: int | None) -> Comparison:
         """Compare two rows of a dedupe's result, or the two sides of one row of a link's."""
@@ -112,7 +110,7 @@ class Evidence:
 
     def compare(self, one: int, other: int, stake: int = 1) -> Comparison:
         rows = one, other - self._right_start
-        found = explain_rows(self.run.done, *rows, self._matched(one, other))
+        found = explain_rows(self.run.work, *rows, self._matched(one, other))
         fields = [replace(f, one=shortened(f.one), other=shortened(f.other)) for f in found.fields]
         return Comparison(
             left_id=self._ids[one],
@@ -159,7 +157,7 @@ class Evidence:
 
     @cached_property
     def _rivals(self) -> list[tuple[Flags, str]]:
-        every, job = np.arange(len(self._record)), cast(PairJob, self.run.job)
+        every, job = np.arange(len(self._record)), self.run.job
         return [(np.isin(every, rows), reason) for rows, reason in job.rivals(self.tables)]
 
     def _rows_of(self, pairs: pl.DataFrame) -> tuple[Ints, Ints]:
@@ -174,7 +172,7 @@ class Evidence:
 
     @cached_property
     def _questions(self) -> pl.DataFrame:
-        scored, row = scored_of(self.run.done), row_of_record(self.run.done)
+        scored, row = self.run.work.scored, self.run.work.assembled.row_of_record()
         rows = Pairs.of(row[scored.pairs.left], row[scored.pairs.right])
         scored = ScoredPairs(rows, scored.probability)
         if isinstance(self.sheet, ClusterSheet):
@@ -182,10 +180,10 @@ class Evidence:
         return questions.for_links(self._links, scored)
 
     def _score(self, one: Ints, other: Ints) -> Floats:
-        done, pairs = self.run.done, Pairs.of(self._record[one], self._record[other])
+        work, pairs = self.run.work, Pairs.of(self._record[one], self._record[other])
         starts = range(0, max(len(pairs), 1), _SCORED_AT_ONCE)
         parts = (pairs[start : start + _SCORED_AT_ONCE] for start in starts)
-        return np.concatenate([scorer_of(done).score(records_of(done), part) for part in parts])
+        return np.concatenate([work.scorer.score(work.records, part) for part in parts])
 
     @cached_property
     def _listed(self) -> Pairs:
@@ -212,7 +210,7 @@ class Evidence:
     def _others(self, rows: tuple[int, int], shown: set[str]) -> list[FieldEvidence]:
         """A person may learn something from a column that the matcher left out."""
         sides = self.tables[0], self.tables[-1]
-        readings = [r for r in inputs_of(self.run.done).readings if r.name in shown]
+        readings = [r for r in self.run.work.inputs.readings if r.name in shown]
         used = {name for reading in readings for side in reading.columns for name in side}
         used |= {table.id_column for table in sides if table.id_column}
         names = [*{name: 0 for table in sides for name in table.frame.columns if name not in used}]

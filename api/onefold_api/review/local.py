@@ -17,6 +17,7 @@ from onefold.files.location import Location, shown
 from onefold.files.read import read_table
 from onefold.files.write import write_table
 from onefold.pipeline.job import job_for
+from onefold.pipeline.local import run as run_job
 from onefold.pipeline.local import usable_cores, write_outputs
 from onefold.spec import READS, JobSpec
 from onefold_api.review.evidence import Run
@@ -143,6 +144,8 @@ class LocalQueue:
 
     def _produce(self, job: str, spec: JobSpec) -> dict[str, Any]:
         given, summary = self._finished.pop(job, None), {}
+        if given is None and spec.job not in ("dedupe", "link"):
+            return run_job(spec, self._attached, partial(self._report, job)).summary
         if given is None or spec.job == "dedupe":
             self._latest = {}
             run = Run.of(spec, self._attached, partial(self._report, job))

@@ -11,7 +11,7 @@ from onefold.cli.summary import aligned
 from onefold.kinds import KINDS
 
 if TYPE_CHECKING:
-    from onefold.pairwise.explanation import Explanation, FieldEvidence
+    from onefold.pipeline.explanation import Explanation, FieldEvidence
 
 
 @click.command(params=spec_options(name for name in KINDS["link"].settings if name != "save_model"))

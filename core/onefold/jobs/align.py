@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,12 +10,14 @@ import numpy as np
 
 from onefold.errors import InputError, SpecError
 from onefold.pairwise import shards
-from onefold.pipeline.job import Done, Job, Step
+from onefold.pipeline.job import Job
 from onefold.pipeline.local import call
 from onefold.pipeline.model import blaming_model, save_model
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import PART, Finished, Step, Value, apply, constant
 from onefold.plugin.data import Evidence, Features, Pairs, ScoredPairs
 from onefold.plugin.stages import Blocker
+from onefold.plugin.state import Stored
 from onefold.spaces import report
 from onefold.spaces.aligner import Aligner, fit_aligner
 from onefold.spaces.anchors import Rows, check_enough, read_anchors, split_rows
@@ -45,6 +47,14 @@ def align(left: Any, right: Any, anchors: Any = None, **settings: Any) -> Result
     return call("align", (left, right), {"anchors": anchors, **settings})
 
 
+@dataclass(frozen=True)
+class Pool(Stored):
+    """The objects that are no anchors, in the shared space, and the blocker fitted on them."""
+
+    spaces: Spaces
+    blocker: Blocker
+
+
 class Align(Job):
     wants = "links"
 
@@ -61,30 +71,37 @@ class Align(Job):
     def given(self) -> set[str]:
         return {"vectors", "anchors", "labels"}
 
-    def steps(self) -> Sequence[Step]:
-        steps = (
-            Step("read", self._read, lambda done: 2),
-            Step("anchor", self._anchor),
-            Step("learn", self._learn),
-            Step("place", self._place, lambda done: len(_blocks(done))),
-            Step("index", self._index),
-            Step("search", self._search, _searches),
-            Step("shard", lambda done, part: shards.boundaries(done["search"], SHARD_PAIRS)),
-            Step("score", self._score, lambda done: len(done["shard"][0]) - 1),
-            Step("weigh", self._weigh),
-        )
-        return [replace(step, run=serial_blas()(step.run)) for step in steps]
+    def result(self) -> Value[Result]:
+        sides = _Serial("read", apply(self._read, PART), constant(2)).outputs
+        rows = _Serial("anchor", apply(self._anchor, sides)).output
+        learned = _Serial("learn", apply(self._learn, sides, rows)).output
+        blocks = apply(_blocks, rows)
+        placing = apply(self._place, learned, sides, blocks, PART)
+        placed = _Serial("place", placing, apply(len, blocks)).outputs
+        pool = _Serial("index", apply(self._index, learned, sides, rows, placed)).output
+        found = _Serial("search", apply(_search, pool, PART), apply(_searches, pool)).outputs
+        cuts = _Serial("shard", apply(lambda f: shards.boundaries(f, SHARD_PAIRS), found)).output
+        pairs, parts = apply(shards.shard, found, cuts, PART), apply(lambda c: len(c) - 1, cuts)
+        scores = _Serial("score", apply(self._score, learned, pool, pairs), parts).outputs
+        weighed = _Serial("weigh", apply(self._weigh, learned, pool, rows, scores)).output
+        return apply(self._result, learned, sides, rows, pool, weighed)
 
-    def result(self, done: Done) -> Result:
-        learned, pool = _learned(done), _pool(done)
-        scored, partners = done["weigh"][0]
+    def _result(
+        self,
+        learned: Learned,
+        sides: Sequence[Collection],
+        rows: list[Rows],
+        indexed: Pool,
+        weighed: tuple[ScoredPairs, float],
+    ) -> Result:
+        pool, (scored, partners) = indexed.spaces, weighed
         if self.spec.top:
             found = report.ranked(scored, self.spec.top)
         else:
             evidence = Evidence(pool, scored, partial(_judge, scored), pool.shared, "one-to-one")
             found = self.plan.new("clusterer").link(evidence)
-        frame = report.table(done["read"], done["anchor"][0], found, bool(self.spec.top))
-        summary = report.summary(done["read"], done["anchor"][0], found, partners, learned.trial)
+        frame = report.table(sides, rows, found, bool(self.spec.top))
+        summary = report.summary(sides, rows, found, partners, learned.trial)
         summary |= {"stages": self.plan.provenance(), "reports": learned.reports}
         save = partial(save_model, model=learned.as_model(), spec=self.spec, plan=self.plan)
         return Result(frame, summary, files={"save_model": save} if self.spec.save_model else {})
@@ -92,13 +109,13 @@ class Align(Job):
     def _blaming(self) -> AbstractContextManager[None]:
         return blaming_model(self.spec.model) if self.spec.model else nullcontext()
 
-    def _read(self, done: Done, part: int) -> Collection:
+    def _read(self, part: int) -> Collection:
         spec, path = self.spec, self.spec.inputs[part]
         saved = Learned.load(spec.model).readings[part] if spec.model else None
         return read_collection(self.source(path), path, spec.id, spec.ignore, saved)
 
-    def _anchor(self, done: Done, part: int) -> list[Rows]:
-        sides, path = done["read"], self.spec.anchors
+    def _anchor(self, sides: Sequence[Collection]) -> list[Rows]:
+        path = self.spec.anchors
         if strays := set(self.spec.ignore) - {*sides[0].header, *sides[1].header}:
             raise InputError(f"neither input has a column {min(strays)!r} to ignore")
         if path is None:
@@ -108,15 +125,14 @@ class Align(Job):
             check_enough(path, sides, rows)
         return rows
 
-    def _learn(self, done: Done, part: int) -> Learned:
+    def _learn(self, sides: Sequence[Collection], rows: list[Rows]) -> Learned:
         if self.spec.model:
             return Learned.load(self.spec.model)
-        sides: Sequence[Collection] = done["read"]
         left, right = (
-            side.points[np.concatenate([rows.anchored[:MOST_ANCHORS], rows.free[:STRANGERS]])]
-            for side, rows in zip(sides, done["anchor"][0], strict=True)
+            side.points[np.concatenate([own.anchored[:MOST_ANCHORS], own.free[:STRANGERS]])]
+            for side, own in zip(sides, rows, strict=True)
         )
-        anchors = min(len(done["anchor"][0][0].anchored), MOST_ANCHORS)
+        anchors = min(len(rows[0].anchored), MOST_ANCHORS)
         aligner, selector, trial = fit_aligner(self.plan, Spaces.of(left, right, anchors))
         stages = {
             "featurizer": aligner.featurizer,
@@ -126,74 +142,82 @@ class Align(Job):
         reports = {kind: facts for kind, s in stages.items() if s and (facts := s.report())}
         return Learned(aligner, trial, [side.reading for side in sides], reports)
 
-    def _place(self, done: Done, part: int) -> tuple[Floats, Floats]:
-        side, rows = _blocks(done)[part]
+    def _place(
+        self,
+        learned: Learned,
+        sides: Sequence[Collection],
+        blocks: list[tuple[int, Ints]],
+        part: int,
+    ) -> tuple[Floats, Floats]:
+        side, rows = blocks[part]
         with self._blaming():
-            return _learned(done).aligner.place(done["read"][side].points[rows], side)
+            return learned.aligner.place(sides[side].points[rows], side)
 
-    def _index(self, done: Done, part: int) -> tuple[Spaces, Blocker]:
-        """The pool: the objects that are no anchors, in the shared space."""
-        columns = _learned(done).aligner.columns()
-        places = np.vstack(
-            [np.empty((0, len(columns)), np.float32), *(p for p, _ in done["place"])]
-        )
-        room = np.concatenate([np.empty(0, np.float32), *(room for _, room in done["place"])])
-        split, shared = len(done["anchor"][0][0].free), Features(columns, places)
+    def _index(
+        self,
+        learned: Learned,
+        sides: Sequence[Collection],
+        rows: list[Rows],
+        placed: Sequence[tuple[Floats, Floats]],
+    ) -> Pool:
+        columns = learned.aligner.columns()
+        places = np.vstack([np.empty((0, len(columns)), np.float32), *(p for p, _ in placed)])
+        room = np.concatenate([np.empty(0, np.float32), *(room for _, room in placed)])
+        split, shared = len(rows[0].free), Features(columns, places)
         pool = Spaces(len(places), split=split, shared=shared, room=room, wanted=self.spec.top)
-        if _learned(done).aligner.overlap and pool.possible_pairs:
-            sides = zip(done["read"], done["anchor"][0], strict=True)
-            pool = replace(pool, words=joined_words(*(s.points[rows.free] for s, rows in sides)))
-        blocker: Blocker = self.plan.new("blocker")
+        if learned.aligner.overlap and pool.possible_pairs:
+            free = (side.points[own.free] for side, own in zip(sides, rows, strict=True))
+            pool = replace(pool, words=joined_words(*free))
+        blocker = self.plan.new("blocker")
         blocker.fit(pool)
-        return pool, blocker
+        return Pool(pool, blocker)
 
-    def _search(self, done: Done, part: int) -> Pairs:
-        pool, blocker = done["index"][0]
-        if part < blocker.passes():
-            found: Pairs = blocker.candidates(pool, part)
-            return found.distinct()
-        asking, offered = _word_searches(pool)[part - blocker.passes()]
-        count = max(_BY_WORDS, pool.wanted or 0)
-        rows, columns = most_overlapping(pool.words, asking, offered, count)
-        return Pairs.of(asking[rows], offered[columns]).distinct()
-
-    def _score(self, done: Done, part: int) -> tuple[Pairs, Floats]:
-        pairs = shards.shard(done["search"], done["shard"][0], part)
+    def _score(self, learned: Learned, pool: Pool, pairs: Pairs) -> tuple[Pairs, Floats]:
         with self._blaming():
-            return pairs, _learned(done).aligner.log_ratio(_pool(done), pairs)
+            return pairs, learned.aligner.log_ratio(pool.spaces, pairs)
 
-    def _weigh(self, done: Done, part: int) -> tuple[ScoredPairs, float]:
-        pool, pairs = _pool(done), Pairs.joined([pairs for pairs, _ in done["score"]])
+    def _weigh(
+        self, learned: Learned, pool: Pool, rows: list[Rows], scores: Sequence[tuple[Pairs, Floats]]
+    ) -> tuple[ScoredPairs, float]:
+        pairs = Pairs.joined([pairs for pairs, _ in scores])
         if len(pairs) == 0:
             return ScoredPairs.joined([]), 0.0
-        log_ratios = np.concatenate([scores for _, scores in done["score"]])
-        lefts, rights = (len(rows.free) for rows in done["anchor"][0])
-        elsewhere = _mean_ratio_elsewhere(_learned(done).aligner, pool, pairs, self.spec.seed)
+        log_ratios = np.concatenate([ratios for _, ratios in scores])
+        lefts, rights = (len(own.free) for own in rows)
+        elsewhere = _mean_ratio_elsewhere(learned.aligner, pool.spaces, pairs, self.spec.seed)
         chances, partners = weigh_rivals(pairs, log_ratios, (lefts, rights), elsewhere)
         return ScoredPairs(pairs, chances), partners
 
 
-def _learned(done: Done) -> Learned:
-    learned: Learned = done["learn"][0]
-    return learned
+class _Serial[T](Step[T]):
+    """A step whose linear algebra stays on its own thread."""
+
+    def run(self, finished: Finished, part: int) -> T:
+        with serial_blas():
+            return super().run(finished, part)
 
 
-def _pool(done: Done) -> Spaces:
-    pool: Spaces = done["index"][0][0]
-    return pool
-
-
-def _blocks(done: Done) -> list[tuple[int, Ints]]:
+def _blocks(sides: list[Rows]) -> list[tuple[int, Ints]]:
     return [
         (side, rows.free[start : start + PLACED_AT_ONCE])
-        for side, rows in enumerate(done["anchor"][0])
+        for side, rows in enumerate(sides)
         for start in range(0, len(rows.free), PLACED_AT_ONCE)
     ]
 
 
-def _searches(done: Done) -> int:
-    pool, blocker = done["index"][0]
-    return int(blocker.passes()) + len(_word_searches(pool))
+def _searches(pool: Pool) -> int:
+    return int(pool.blocker.passes()) + len(_word_searches(pool.spaces))
+
+
+def _search(pool: Pool, part: int) -> Pairs:
+    spaces, blocker = pool.spaces, pool.blocker
+    if part < blocker.passes():
+        return blocker.candidates(spaces, part).distinct()
+    assert spaces.words is not None
+    asking, offered = _word_searches(spaces)[part - blocker.passes()]
+    count = max(_BY_WORDS, spaces.wanted or 0)
+    rows, columns = most_overlapping(spaces.words, asking, offered, count)
+    return Pairs.of(asking[rows], offered[columns]).distinct()
 
 
 def _word_searches(pool: Spaces) -> list[tuple[Ints, Ints]]:

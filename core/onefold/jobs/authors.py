@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -18,18 +18,19 @@ from onefold.pairwise.rows import natural_order, numbered
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.papers.assemble import Bibliography, assemble, with_labels
 from onefold.papers.read import read_papers
-from onefold.pipeline.job import Done, Job, Step
+from onefold.pipeline.job import Job
 from onefold.pipeline.local import call
 from onefold.pipeline.model import Model, blaming_model, load_model, save_model
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import PART, Step, Value, apply, constant
 from onefold.plugin.authorships import (
     Authorships,
     NamesakeEvidence,
     PooledTraining,
     SearchingFeaturizer,
 )
-from onefold.plugin.data import Clusters, Features, Pairs, ScoredPairs, Training
-from onefold.plugin.stages import Featurizer, Stage
+from onefold.plugin.data import Clusters, Feature, Features, Pairs, ScoredPairs, Training
+from onefold.plugin.stages import Blocker, Featurizer, Matcher, Selector
 from onefold.plugin.state import Stored
 from onefold.records.profile import field_types
 from onefold.spec import JobSpec
@@ -49,12 +50,37 @@ def authors(papers: Any, **settings: Any) -> Result:
 
 
 @dataclass(frozen=True)
+class Trained(Stored):
+    """What a saved model holds."""
+
+    selector: Selector | None
+    matcher: Matcher
+    columns: tuple[Feature, ...]
+
+    @classmethod
+    def load(cls, path: str) -> Self:
+        model = load_model(path, "authors")
+        with blaming_model(path):
+            return cls(
+                model.stages.get("selector"), model.stages["matcher"], model.facts["columns"]
+            )
+
+    def as_model(self) -> Model:
+        stages = {"selector": self.selector, "matcher": self.matcher}
+        return Model({kind: s for kind, s in stages.items() if s}, {"columns": self.columns})
+
+
+@dataclass(frozen=True)
 class Given(Stored):
     """What the job's files hold. `labels` are between records."""
 
     bibliography: Bibliography
     labels: Labels | None
-    model: Model | None
+    model: Trained | None
+
+    @property
+    def records(self) -> Authorships:
+        return self.bibliography.records
 
 
 class Authors(Job):
@@ -63,7 +89,6 @@ class Authors(Job):
     def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
         super().__init__(spec, attached)
         self.types = field_types()
-        self.prepared = [kind for kind in ("featurizer", "blocker") if kind in self.plan]
         if lacking := [kind for kind in ("featurizer", "matcher") if kind not in self.plan]:
             raise SpecError(f"authors needs a {lacking[0]}, and {spec.method!r} has none")
 
@@ -71,18 +96,27 @@ class Authors(Job):
         taught = {"labels"} if self.spec.labels or self.spec.model else set()
         return {"fields", "authorships"} | taught
 
-    def steps(self) -> Sequence[Step]:
-        return (
-            Step("read", self._read),
-            Step("prepare", self._prepare, lambda done: len(self.prepared)),
-            Step("search", self._search, self._searches),
-            Step("learn", self._learn),
-            Step("resolve", self._resolve, lambda done: len(_records(done).shards()) - 1),
+    def result(self) -> Value[Result]:
+        given = Step("read", apply(self._read)).output
+        featurizer = Step("fit featurizer", apply(self._fit_featurizer, given)).output
+        blocker: Value[Blocker | None] = constant(None)
+        if "blocker" in self.plan:
+            blocker = Step("fit blocker", apply(self._fit_blocker, given)).output
+        passes = apply(_passes, featurizer, blocker)
+        found = Step("search", apply(_search, given, featurizer, blocker, PART), passes).outputs
+        trained = Step("learn", apply(self._learn, given, featurizer, found)).output
+        resolve = Step(
+            "resolve",
+            apply(self._resolve, given, featurizer, trained, found, PART),
+            apply(lambda given: len(given.records.shards()) - 1, given),
         )
+        return apply(self._result, given, trained, resolve.outputs)
 
-    def result(self, done: Done) -> Result:
-        rows, records = _given(done).bibliography.rows, _records(done)
-        found, compared = zip(*done["resolve"], strict=True)
+    def _result(
+        self, given: Given, trained: Trained, resolved: Sequence[tuple[Clusters, int]]
+    ) -> Result:
+        rows, records = given.bibliography.rows, given.records
+        found, compared = zip(*resolved, strict=True)
         record = rows["record"].to_numpy()
         labels = np.concatenate([clusters.labels for clusters in found])[record]
         confidence = np.concatenate([clusters.confidence for clusters in found])[record]
@@ -97,9 +131,9 @@ class Authors(Job):
             "most papers by one person": int(np.bincount(numbers).max()),
             "pairs compared": sum(compared),
         }
-        if unsigned := _given(done).bibliography.papers_without_authors:
+        if unsigned := given.bibliography.papers_without_authors:
             counts["papers left out, as they name no author"] = unsigned
-        model: Model = done["learn"][0]
+        model = trained.as_model()
         save = partial(save_model, model=model, spec=self.spec, plan=self.plan)
         files = {"save_model": save} if self.spec.save_model else {}
         return Result(frame, self._summary(model, counts), files=dict(files))
@@ -113,9 +147,9 @@ class Authors(Job):
             "reports": {kind: report for kind, report in reports.items() if report},
         }
 
-    def _read(self, done: Done, part: int) -> Given:
+    def _read(self) -> Given:
         spec, labels = self.spec, None
-        model = load_model(spec.model, spec.job) if spec.model else None
+        model = Trained.load(spec.model) if spec.model else None
         name = name_of(spec.inputs[0])
         papers = read_papers(self.source(spec.inputs[0]), name, spec.id)
         bibliography = assemble(papers, name, self.types)
@@ -125,30 +159,20 @@ class Authors(Job):
             labels = labels.for_records(bibliography.rows["record"].to_numpy())
         return Given(bibliography, labels, model)
 
-    def _prepare(self, done: Done, part: int) -> Stage:
-        stage = self.plan.new(self.prepared[part])
-        stage.fit(_records(done))
-        return stage  # type: ignore[no-any-return]
+    def _fit_featurizer(self, given: Given) -> Featurizer:
+        featurizer = self.plan.new("featurizer")
+        featurizer.fit(given.records)
+        return featurizer
 
-    def _searches(self, done: Done) -> int:
-        """The blocker's passes, and one more if the featurizer searches too."""
-        featurizer, *blockers = done["prepare"]
-        passes: int = sum(blocker.passes() for blocker in blockers)
-        return passes + isinstance(featurizer, SearchingFeaturizer)
+    def _fit_blocker(self, given: Given) -> Blocker:
+        blocker = self.plan.new("blocker")
+        blocker.fit(given.records)
+        return blocker
 
-    def _search(self, done: Done, part: int) -> Pairs:
-        records, (featurizer, *blockers) = _records(done), done["prepare"]
-        if blockers and part < blockers[0].passes():
-            found: Pairs = blockers[0].candidates(records, part).distinct()
-        else:
-            found = featurizer.near().distinct()
-        return found[records.constraints.allow(found)]
-
-    def _learn(self, done: Done, part: int) -> Model:
-        given, featurizer = _given(done), done["prepare"][0]
+    def _learn(self, given: Given, featurizer: Featurizer, passes: Sequence[Pairs]) -> Trained:
         if given.model is not None:
             return given.model
-        records, passes = _records(done), done["search"]
+        records = given.records
         if (labels := given.labels) is not None:
             examples = labels.examples()
             passes = [*passes, examples[records.constraints.allow(examples)]]
@@ -163,35 +187,47 @@ class Authors(Job):
                 **vars(training), pooled=partial(_pooled, featurizer, records)
             )
         scorer = fit_scorer(self.plan, featurizer, training)
-        stages = {"selector": scorer.selector, "matcher": scorer.matcher}
-        return Model({kind: s for kind, s in stages.items() if s}, {"columns": scorer.columns})
+        return Trained(scorer.selector, scorer.matcher, scorer.columns)
 
-    def _resolve(self, done: Done, part: int) -> tuple[Clusters, int]:
-        cuts = _records(done).shards()
-        pairs = shards.shard(done["search"], cuts, part)
+    def _resolve(
+        self,
+        given: Given,
+        featurizer: Featurizer,
+        trained: Trained,
+        found: Sequence[Pairs],
+        part: int,
+    ) -> tuple[Clusters, int]:
+        cuts, scorer = given.records.shards(), Scorer(featurizer, trained.matcher, trained.columns)
+        pairs = shards.shard(found, cuts, part)
         with blaming_model(self.spec.model) if self.spec.model else nullcontext():
-            evidence = _evidence(done, pairs, int(cuts[part]), int(cuts[part + 1]))
+            evidence = _evidence(given, scorer, pairs, int(cuts[part]), int(cuts[part + 1]))
         clusters = _lawful(self.plan.new("clusterer").cluster(evidence), evidence)
         return Clusters(clusters.labels + cuts[part], clusters.confidence), len(pairs)
 
 
-def _given(done: Done) -> Given:
-    given: Given = done["read"][0]
-    return given
+def _passes(featurizer: Featurizer, blocker: Blocker | None) -> int:
+    """The blocker's passes, and one more if the featurizer searches too."""
+    return (blocker.passes() if blocker else 0) + isinstance(featurizer, SearchingFeaturizer)
 
 
-def _records(done: Done) -> Authorships:
-    return _given(done).bibliography.records
+def _search(given: Given, featurizer: Featurizer, blocker: Blocker | None, part: int) -> Pairs:
+    if blocker and part < blocker.passes():
+        found = blocker.candidates(given.records, part).distinct()
+    else:
+        assert isinstance(featurizer, SearchingFeaturizer)
+        found = featurizer.near().distinct()
+    return found[given.records.constraints.allow(found)]
 
 
 def _pooled(featurizer: Featurizer, records: Authorships, groups: Ints, pairs: Pairs) -> Features:
     return featurizer.compare(replace(records, groups=groups), pairs)
 
 
-def _evidence(done: Done, pairs: Pairs, start: int, stop: int) -> NamesakeEvidence:
+def _evidence(
+    given: Given, scorer: Scorer, pairs: Pairs, start: int, stop: int
+) -> NamesakeEvidence:
     """One shard's scored pairs, with its records numbered from 0."""
-    records, labels, model = _records(done), _given(done).labels, done["learn"][0]
-    scorer = Scorer(done["prepare"][0], model.stages["matcher"], model.facts["columns"])
+    records, labels = given.records, given.labels
 
     def shifted(some: Pairs, by: int) -> Pairs:
         return Pairs(some.left + by, some.right + by)

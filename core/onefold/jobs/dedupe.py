@@ -1,8 +1,8 @@
 """The dedupe job: a cluster for every row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,22 +24,20 @@ from onefold.lasting.previous import (
     read_previous,
 )
 from onefold.pairwise import shards, warnings
-from onefold.pairwise.explanation import Explanation, explain_rows
+from onefold.pairwise.explanation import explain_rows
 from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.job import PairJob, likely
-from onefold.pairwise.rows import for_rows, gathered, natural_order, numbered
-from onefold.pairwise.work import (
-    decisions_of,
-    inputs_of,
-    record_of_row,
-    records_of,
-    scored_of,
-)
-from onefold.pipeline.job import Done, Step
+from onefold.pairwise.job import FindPairs, PairJob
+from onefold.pairwise.rows import for_rows, natural_order, numbered
+from onefold.pairwise.summary import summarise
+from onefold.pairwise.work import Assembled, Fitted, Scoring, Work, likely_pairs
+from onefold.pipeline.explanation import Explanation
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
-from onefold.plugin.data import Clusters, Pairs, ScoredPairs
-from onefold.plugin.stages import Stage
+from onefold.pipeline.steps import PART, Step, Value, apply, both, constant
+from onefold.plugin.data import Clusters, ScoredPairs
+from onefold.plugin.fields import Field
+from onefold.plugin.stages import Clusterer
+from onefold.plugin.state import Stored
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Flags, Ints
 
@@ -50,6 +48,15 @@ def dedupe(*inputs: Any, **settings: Any) -> Result:
     `settings` are the fields of `JobSpec`.
     """
     return call("dedupe", inputs, settings)
+
+
+@dataclass(frozen=True)
+class Clustered(Stored):
+    """The records that one shard decides, their clusters, and the stage for its report."""
+
+    records: Ints
+    clusters: Clusters
+    clusterer: Clusterer
 
 
 class Dedupe(PairJob):
@@ -88,41 +95,78 @@ class Dedupe(PairJob):
             for number in self.spec.clean
         ]
 
-    def _sources(self, done: Done) -> Ints | None:
-        """The bits of `clean_sources`, for each record."""
-        if (bits := self.clean_sources(inputs_of(done).tables[0])) is None:
-            return None
-        sources = np.zeros(len(records_of(done)), np.int64)
-        np.bitwise_or.at(sources, record_of_row(done), bits)
-        return sources
-
-    def steps(self) -> Sequence[Step]:
-        steps = [
-            *super().steps(),
-            Step("group", self._group, lambda done: 2),
-            Step("cluster", self._cluster, lambda done: len(done["group"][0])),
-        ]
-        if self.spec.previous:
-            read, normalise, index, *later = steps
-            both = Step("read", partial(self._read_both, read), lambda done: 2)
-            steps = [both, Step("recall", self._recall), normalise, index, *later]
-        if self.incremental:
-            steps.insert(4, Step("settle", _settle))
-            steps.insert(-2, Step("reopen", _reopen))
-        return steps
-
-    def candidates(self, done: Done, index: int) -> Pairs:
-        if not self.incremental:
-            return super().candidates(done, index)
-        standing: Standing = done["settle"][0]
-        return standing.candidates(done["prepare"][0], records_of(done), index)
-
-    def _read_both(self, read: Step, done: Done, part: int) -> Inputs | Previous:
+    @cached_property
+    def previous(self) -> Step[Previous]:
         path = str(self.spec.previous)
-        return read_previous(self.source(path), path) if part else read.run(done, part)
+        return Step("read previous", apply(lambda: read_previous(self.source(path), path)))
 
-    def _recall(self, done: Done, part: int) -> History:
-        inputs, previous = inputs_of(done), done["read"][1]
+    @cached_property
+    def recall(self) -> Step[History]:
+        return Step("recall", apply(self._recall, self.read.output, self.previous.output))
+
+    @cached_property
+    def settle(self) -> Step[Standing]:
+        past = self.recall.output, self.previous.output
+        return Step("settle", apply(_settle, self.read.output, self.assemble.output, *past))
+
+    @cached_property
+    def reopen(self) -> Step[Scoring]:
+        return Step("reopen", apply(_reopen, self.fitted(), self.settle.output, self.score.outputs))
+
+    @cached_property
+    def sort(self) -> Step[Ints]:
+        """The rows in the order of their ids."""
+        ids = apply(lambda inputs: inputs.tables[0].ids, self.read.output)
+        return Step("sort", apply(natural_order, ids))
+
+    @cached_property
+    def cluster(self) -> Step[Clustered]:
+        groups = Step("group", apply(self._group, self.assemble.output, self.scorings())).output
+        scored = apply(lambda groups, part: groups[part], groups, PART)
+        found = apply(self._cluster, self.fitted(), scored, self._sources())
+        return Step("cluster", found, apply(len, groups))
+
+    def searcher(self) -> Value[FindPairs]:
+        if not self.incremental:
+            return super().searcher()
+        return apply(lambda standing: standing.candidates, self.settle.output)
+
+    def scorings(self) -> Value[Sequence[Scoring]]:
+        if not self.incremental:
+            return self.score.outputs
+        return apply(lambda first, later: [*first, later], self.score.outputs, self.reopen.output)
+
+    def clusters(self) -> Value[Clusters]:
+        """Each record's cluster."""
+        found = apply(_gathered, self.assemble.output, self.cluster.outputs)
+        if self.incremental:
+            reopened = apply(_reopened, self.settle.output, self.score.outputs)
+            found = apply(Standing.completed, self.settle.output, found, reopened)
+        return apply(_enforced, found, self.assemble.output, self.scorings(), self._sources())
+
+    def result(self) -> Value[Result]:
+        clusterer = apply(lambda shards: shards[0].clusterer, self.cluster.outputs)
+        past = (
+            both(self.recall.output, self.previous.output) if self.spec.previous else constant(None)
+        )
+        fields = self.normalise.outputs if self.spec.golden else constant(())
+        return apply(
+            self._result,
+            self.work(),
+            both(self.clusters(), clusterer),
+            self.sort.output,
+            past,
+            fields,
+        )
+
+    def _sources(self) -> Value[Ints | None]:
+        """The bits of `clean_sources`, for each record."""
+        if not self.spec.clean:
+            return constant(None)
+        bits = apply(lambda inputs: self.clean_sources(inputs.tables[0]), self.read.output)
+        return apply(_by_record, bits, self.assemble.output)
+
+    def _recall(self, inputs: Inputs, previous: Previous) -> History:
         evidence = {c: self.types[r.type].role for r in inputs.readings for c in r.columns[0]}
         found = history(inputs.tables[0], evidence, previous)
         if inputs.decisions and not inputs.decisions.by_cells:
@@ -130,62 +174,80 @@ class Dedupe(PairJob):
             check_ids_stayed(inputs.tables[0], previous, found, rows, name_of(name))
         return found
 
-    def _group(self, done: Done, part: int) -> list[ScoredPairs] | Ints:
-        """Two chores that can run side by side: sharding the scored pairs, and sorting the ids."""
-        if part == 1:
-            return natural_order(done["read"][0].tables[0].ids)
-        scored = scored_of(done)
-        divisible = self.plan.new("clusterer").by_component
-        return shards.by_component(scored, len(records_of(done))) if divisible else [scored]
+    def _group(self, assembled: Assembled, scorings: Sequence[Scoring]) -> list[ScoredPairs]:
+        scored, divisible = likely_pairs(scorings), self.plan.new("clusterer").by_component
+        return shards.by_component(scored, len(assembled.records)) if divisible else [scored]
 
-    def _cluster(self, done: Done, part: int) -> tuple[Ints, Clusters, Stage]:
-        """The records that one shard decides, their clusters, and the stage for its report."""
-        scored, size = done["group"][0][part], len(records_of(done))
-        evidence, clusterer = self.evidence(done, scored), self.plan.new("clusterer")
-        found = clusterer.cluster(replace(evidence, sources=self._sources(done)))
+    def _cluster(self, fitted: Fitted, scored: ScoredPairs, sources: Ints | None) -> Clustered:
+        size, clusterer = len(fitted.assembled.records), self.plan.new("clusterer")
+        found = clusterer.cluster(replace(self.evidence(fitted, scored), sources=sources))
         decided = scored.pairs.records(size) if clusterer.by_component else np.arange(size)
-        return decided, Clusters(found.labels[decided], found.confidence[decided]), clusterer
+        clusters = Clusters(found.labels[decided], found.confidence[decided])
+        return Clustered(decided, clusters, clusterer)
 
-    def result(self, done: Done) -> Result:
-        table, found = inputs_of(done).tables[0], self._clusters(done)
-        clusters = for_rows(done, found)
-        ids = numbered(clusters.labels, done["group"][1])
-        counts, files, extra = _counts(ids), self.files(done), []
-        if self.spec.previous:
-            succession = Succession.of(ids, done["recall"][0], done["read"][1])
+    def _result(
+        self,
+        work: Work,
+        clustering: tuple[Clusters, Clusterer],
+        order: Ints,
+        past: tuple[History, Previous] | None,
+        fields: Sequence[Field],
+    ) -> Result:
+        table, (found, clusterer) = work.inputs.tables[0], clustering
+        clusters = for_rows(work, found)
+        ids = numbered(clusters.labels, order)
+        counts, files, extra = _counts(ids), self.files(work), []
+        if past:
+            recalled, previous = past
+            succession = Succession.of(ids, recalled, previous)
             ids, extra = succession.ids, [pl.Series(LAST_ID, np.full(len(ids), succession.last_id))]
-            counts |= done["recall"][0].counts(done["read"][1]) | succession.counts()
+            counts |= recalled.counts(previous) | succession.counts()
             if self.spec.changes:
                 files["changes"] = partial(write_table, succession.changes)
         if self.spec.golden:
             rules = golden.rules_for(table, self.spec.rules)
-            merged, metadata = golden.golden(table, ids, done["group"][1], rules, done["normalise"])
+            merged, metadata = golden.golden(table, ids, order, rules, fields)
             # A cluster's id names the same entity again only if ids are handed on.
             metadata = replace(metadata, key=("cluster_id",) if self.spec.previous else ())
             files["golden"] = partial(write_table, merged, metadata=metadata)
 
         def explain(one_id: str, other_id: str) -> Explanation:
             one, other = table.row_of(one_id), table.row_of(other_id)
-            return explain_rows(done, one, other, bool(ids[one] == ids[other]))
+            return explain_rows(work, one, other, bool(ids[one] == ids[other]))
 
         confidence = pl.Series("confidence", clusters.confidence.round(4))
         added = (pl.Series("cluster_id", ids), confidence, *extra)
-        warned = warnings.about_clusters(records_of(done), found.labels)
-        clusterer, scored = done["cluster"][0][2], scored_of(done).probability
-        summary = self.summary(done, counts, clusterer, scored, warned)
+        warned = warnings.about_clusters(work.records, found.labels)
+        summary = summarise(self.plan, work, counts, clusterer, work.scored.probability, warned)
         return Result(
             table.with_results(*added), summary, explain, files, table.metadata_with(*added)
         )
 
-    def _clusters(self, done: Done) -> Clusters:
-        clusters = gathered(done)
-        if self.incremental:
-            clusters = done["settle"][0].completed(clusters, _reopened(done))
-        if decisions := decisions_of(done):
-            from onefold.pairwise.enforce import enforced  # scipy is slow to import
 
-            clusters = enforced(clusters, decisions, scored_of(done), self._sources(done))
+def _by_record(bits: Ints | None, assembled: Assembled) -> Ints:
+    assert bits is not None
+    sources = np.zeros(len(assembled.records), np.int64)
+    np.bitwise_or.at(sources, assembled.record_of_row, bits)
+    return sources
+
+
+def _gathered(assembled: Assembled, shards: Sequence[Clustered]) -> Clusters:
+    size = len(assembled.records)
+    clusters = Clusters(np.arange(size), np.ones(size))
+    for shard in shards:
+        clusters.labels[shard.records] = shard.clusters.labels
+        clusters.confidence[shard.records] = shard.clusters.confidence
+    return clusters
+
+
+def _enforced(
+    clusters: Clusters, assembled: Assembled, scorings: Sequence[Scoring], sources: Ints | None
+) -> Clusters:
+    if not assembled.decisions:
         return clusters
+    from onefold.pairwise.enforce import enforced  # scipy is slow to import
+
+    return enforced(clusters, assembled.decisions, likely_pairs(scorings), sources)
 
 
 def _counts(numbers: Ints) -> dict[str, int]:
@@ -198,19 +260,20 @@ def _counts(numbers: Ints) -> dict[str, int]:
     }
 
 
-def _settle(done: Done, part: int) -> Standing:
-    rows, decisions = record_of_row(done), inputs_of(done).decisions
+def _settle(
+    inputs: Inputs, assembled: Assembled, recalled: History, previous: Previous
+) -> Standing:
+    rows, decisions = assembled.record_of_row, inputs.decisions
     decided = decisions.group >= 0 if decisions else np.zeros(len(rows), bool)
-    return Standing.of(done["recall"][0], done["read"][1], rows, decided)
+    return Standing.of(recalled, previous, rows, decided)
 
 
-def _reopened(done: Done) -> Flags:
-    standing: Standing = done["settle"][0]
-    return standing.reopened(Pairs.joined([scored.pairs for scored, _ in done["score"]]))
+def _reopened(standing: Standing, scorings: Sequence[Scoring]) -> Flags:
+    return standing.reopened(likely_pairs(scorings).pairs)
 
 
-def _reopen(done: Done, part: int) -> tuple[ScoredPairs, int]:
+def _reopen(fitted: Fitted, standing: Standing, scorings: Sequence[Scoring]) -> Scoring:
     """Scores the pairs within the reopened clusters, apart from those that are scored already."""
-    pairs = done["settle"][0].inside(_reopened(done))
-    scored = Pairs.joined([scored.pairs for scored, _ in done["score"]])
-    return likely(done, pairs[~np.isin(pairs.packed(), scored.packed())])
+    scored = likely_pairs(scorings).pairs
+    pairs = standing.inside(standing.reopened(scored))
+    return fitted.scoring(pairs[~np.isin(pairs.packed(), scored.packed())])

@@ -1,6 +1,8 @@
 """The link job: the pairs of rows, one from each table, that are the same thing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,21 +11,17 @@ import polars as pl
 from onefold.files.labels import read_pairs
 from onefold.files.metadata import Metadata
 from onefold.files.table import Table, load_table
-from onefold.pairwise import known, warnings
-from onefold.pairwise.explanation import Explanation, explain_rows
-from onefold.pairwise.job import FLOOR, SHARD_PAIRS, PairJob
+from onefold.pairwise import warnings
+from onefold.pairwise.explanation import explain_rows
+from onefold.pairwise.inputs import Inputs
+from onefold.pairwise.job import SHARD_PAIRS, PairJob
 from onefold.pairwise.links import linked_rows, obeying
-from onefold.pairwise.work import (
-    inputs_of,
-    known_of,
-    record_of_row,
-    records_of,
-    scored_of,
-    scorer_of,
-)
-from onefold.pipeline.job import Done, Step
+from onefold.pairwise.summary import summarise
+from onefold.pairwise.work import FLOOR, Assembled, Fitted, Work
+from onefold.pipeline.explanation import Explanation
 from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import PART, Step, Value, apply, constant
 from onefold.plugin.data import Evidence, Pairs, ScoredPairs, single_partners
 from onefold.toolkit.arrays import Floats, Ints
 
@@ -34,6 +32,14 @@ def link(left: Any, right: Any, **settings: Any) -> Result:
     `settings` are the fields of `JobSpec`.
     """
     return call("link", (left, right), settings)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The pairs that the user wants judged: their left and right rows, and their scores."""
+
+    rows: tuple[Ints, Ints]
+    scored: ScoredPairs
 
 
 class Link(PairJob):
@@ -49,43 +55,38 @@ class Link(PairJob):
         )
         return [(rows, f"the links are {self.spec.cardinality}") for rows, one in sides if one]
 
-    def steps(self) -> Sequence[Step]:
-        if self.spec.pairs is None:
-            return super().steps()
-        read, *others = super().steps()
-        scoring = Step(
-            "score pairs",
-            _score_asked,
-            lambda done: len(done["read pairs"][0][0]) // SHARD_PAIRS + 1,
-        )
-        return (read, Step("read pairs", self._read_asked), *others, scoring)
+    @cached_property
+    def read_pairs(self) -> Step[tuple[Ints, Ints]]:
+        return Step("read pairs", apply(self._read_asked, self.read.output))
 
-    def asked(self, done: Done) -> Pairs | None:
-        if self.spec.pairs is None:
-            return None
-        return Pairs.of(*(record_of_row(done)[rows] for rows in done["read pairs"][0]))
+    @cached_property
+    def score_pairs(self) -> Step[ScoredPairs]:
+        rows = self.read_pairs.output
+        parts = apply(lambda rows: len(rows[0]) // SHARD_PAIRS + 1, rows)
+        return Step("score pairs", apply(_score_asked, self.fitted(), rows, PART), parts)
 
-    def _contenders(self, done: Done) -> ScoredPairs:
-        """Pairs that were asked about compete with the candidates, as if the search found them."""
+    def asked(self) -> Value[Pairs | None]:
         if self.spec.pairs is None:
-            return scored_of(done)
-        scored = ScoredPairs.joined([scored_of(done), *done["score pairs"]])
-        scored = scored[np.unique(scored.pairs.packed(), return_index=True)[1]]
-        return scored[scored.probability >= FLOOR]
+            return constant(None)
+        return apply(_between_records, self.assemble.output, self.read_pairs.output)
 
-    def result(self, done: Done) -> Result:
-        left, right = done["read"][0].tables
-        evidence, clusterer = (
-            self.evidence(done, self._contenders(done)),
-            self.plan.new("clusterer"),
-        )
+    def result(self) -> Value[Result]:
+        if self.spec.pairs is None:
+            return apply(self._result, self.work(), constant(None))
+        scored = apply(ScoredPairs.joined, self.score_pairs.outputs)
+        return apply(self._result, self.work(), apply(Asked, self.read_pairs.output, scored))
+
+    def _result(self, work: Work, asked: Asked | None) -> Result:
+        left, right = work.inputs.tables
+        evidence = self.evidence(work.fitted, _contenders(work.scored, asked))
+        clusterer = self.plan.new("clusterer")
         links = clusterer.link(evidence)
         rows = (
-            _asked_rows(done, links)
-            if self.spec.pairs
-            else linked_rows(done, links, self.spec.cardinality)
+            _asked_rows(asked, links, len(left.frame))
+            if asked
+            else linked_rows(work, links, self.spec.cardinality)
         )
-        if decisions := inputs_of(done).decisions:
+        if decisions := work.inputs.decisions:
             rows = obeying(rows, decisions, len(left.frame), self.spec)
         linked = rows.filter(match=1) if self.spec.pairs else rows
         frame = pl.DataFrame(
@@ -108,15 +109,17 @@ class Link(PairJob):
 
         def explain(left_id: str, right_id: str) -> Explanation:
             one, other = left.row_of(left_id), right.row_of(right_id)
-            return explain_rows(done, one, other, len(linked.filter(left=one, right=other)) > 0)
+            return explain_rows(work, one, other, len(linked.filter(left=one, right=other)) > 0)
 
         warned = warnings.about_links(evidence.records, links.pairs)
-        summary = self.summary(done, counts, clusterer, _in_the_running(evidence, links), warned)
-        return Result(frame, summary, explain, self.files(done), _metadata(left, right, rows))
+        summary = summarise(
+            self.plan, work, counts, clusterer, _in_the_running(evidence, links), warned
+        )
+        return Result(frame, summary, explain, self.files(work), _metadata(left, right, rows))
 
-    def _read_asked(self, done: Done, part: int) -> tuple[Ints, Ints]:
+    def _read_asked(self, inputs: Inputs) -> tuple[Ints, Ints]:
         path = str(self.spec.pairs)
-        return read_pairs(self.source(path), path, done["read"][0].tables)
+        return read_pairs(self.source(path), path, inputs.tables)
 
 
 def _in_the_running(evidence: Evidence, links: ScoredPairs) -> Floats:
@@ -127,23 +130,33 @@ def _in_the_running(evidence: Evidence, links: ScoredPairs) -> Floats:
     return np.append(links.probability, passed)
 
 
-def _score_asked(done: Done, part: int) -> ScoredPairs:
-    record, start = record_of_row(done), part * SHARD_PAIRS
-    pairs = Pairs.of(*(record[rows[start : start + SHARD_PAIRS]] for rows in done["read pairs"][0]))
-    probability = scorer_of(done).score(records_of(done), pairs)
-    return known.overruled(known_of(done), ScoredPairs(pairs, probability))
+def _contenders(scored: ScoredPairs, asked: Asked | None) -> ScoredPairs:
+    """Pairs that were asked about compete with the candidates, as if the search found them."""
+    if asked is None:
+        return scored
+    scored = ScoredPairs.joined([scored, asked.scored])
+    scored = scored[np.unique(scored.pairs.packed(), return_index=True)[1]]
+    return scored[scored.probability >= FLOOR]
 
 
-def _asked_rows(done: Done, links: ScoredPairs) -> pl.DataFrame:
+def _between_records(assembled: Assembled, rows: tuple[Ints, Ints]) -> Pairs:
+    return Pairs.of(*(assembled.record_of_row[side] for side in rows))
+
+
+def _score_asked(fitted: Fitted, rows: tuple[Ints, Ints], part: int) -> ScoredPairs:
+    some = slice(part * SHARD_PAIRS, (part + 1) * SHARD_PAIRS)
+    return fitted.score(_between_records(fitted.assembled, (rows[0][some], rows[1][some])))
+
+
+def _asked_rows(asked: Asked, links: ScoredPairs, split: int) -> pl.DataFrame:
     """A row for each pair that was asked about, in order. It matches if the job would link it."""
-    left, right = done["read pairs"][0]
-    asked = ScoredPairs.joined(done["score pairs"])
+    left, right = asked.rows
     return pl.DataFrame(
         {
             "left": left,
-            "right": right - len(done["read"][0].tables[0].frame),
-            "probability": asked.probability,
-            "match": np.isin(asked.pairs.packed(), links.pairs.packed()).astype(np.int8),
+            "right": right - split,
+            "probability": asked.scored.probability,
+            "match": np.isin(asked.scored.pairs.packed(), links.pairs.packed()).astype(np.int8),
         }
     )
 

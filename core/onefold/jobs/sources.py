@@ -23,11 +23,13 @@ from onefold.forms.listing import files_under, ids_of
 from onefold.forms.read import Found, is_crawl, is_readable, read_input, read_within
 from onefold.forms.seeds import Seeds
 from onefold.forms.source import plain
-from onefold.pipeline.job import Done, Job, Step
+from onefold.pipeline.job import Job
 from onefold.pipeline.local import call
 from onefold.pipeline.model import Model, blaming_model, load_model, save_model
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import PART, Step, Value, apply
 from onefold.plugin.data import Clusters, Evidence, ScoredPairs
+from onefold.plugin.stages import Featurizer, Stage
 from onefold.plugin.state import Stored
 from onefold.spec import WRITES, JobSpec
 from onefold.toolkit.arrays import Ints
@@ -76,6 +78,15 @@ class Index(Stored):
     words: pl.Series
 
 
+@dataclass(frozen=True)
+class Grouped(Stored):
+    """The clusters, the stages that found them, and the clusters that a model knew before."""
+
+    clusters: Clusters
+    stages: dict[str, Stage]
+    known: Catalogue
+
+
 class Sources(Job):
     wants = "clusters"
 
@@ -98,19 +109,18 @@ class Sources(Job):
     def given(self) -> set[str]:
         return {"terms"}
 
-    def steps(self) -> Sequence[Step]:
-        return (
-            Step("list", self._list),
-            Step("read", self._read, lambda done: len(done["list"][0])),
-            Step("index", self._index),
-            Step("cluster", self._cluster),
-        )
+    def result(self) -> Value[Result]:
+        listed = Step("list", apply(self._list)).output
+        files = apply(lambda listed, part: listed[part], listed, PART)
+        shards = Step("read", apply(self._read, files), apply(len, listed)).outputs
+        index = Step("index", apply(self._index, shards)).output
+        grouped = Step("cluster", apply(self._cluster, index)).output
+        return apply(self._result, shards, index, grouped)
 
-    def result(self, done: Done) -> Result:
-        index: Index = done["index"][0]
-        clusters, model, known = done["cluster"][0]
-        frame, catalogue = _table(index, clusters, known)
-        model = replace(model, facts={"catalogue": catalogue})
+    def _result(self, shards: Sequence[Shard], index: Index, grouped: Grouped) -> Result:
+        known = grouped.known
+        frame, catalogue = _table(index, grouped.clusters, known)
+        model = Model(grouped.stages, {"catalogue": catalogue})
         sizes, unread = frame["cluster_id"].unique_counts(), int(index.rows["unread"].sum())
         counts = {
             "sources": len(frame),
@@ -118,7 +128,7 @@ class Sources(Job):
             "main clusters": int((sizes >= max(2, MAIN * len(frame))).sum()),
             "largest cluster": sizes.max(),
             "not read": unread,
-            "other files passed over": sum(read.passed for read in done["read"]),
+            "other files passed over": sum(read.passed for read in shards),
         }
         if self.spec.model:
             counts["new clusters"] = catalogue.issued - known.issued
@@ -129,7 +139,7 @@ class Sources(Job):
             "stages": self.plan.provenance(),
             "reports": {kind: report for kind, report in reports.items() if report},
         }
-        files = self._form_files(done["read"], frame)
+        files = self._form_files(shards, frame)
         if self.spec.save_model:
             files["save_model"] = partial(save_model, model=model, spec=self.spec, plan=self.plan)
         return Result(frame, summary, files=files)
@@ -149,7 +159,7 @@ class Sources(Job):
             files["fields"] = partial(write_table, shared_fields(fields_of(forms)))
         return files
 
-    def _list(self, done: Done, part: int) -> list[list[tuple[int, str]]]:
+    def _list(self) -> list[list[tuple[int, str]]]:
         """Each part's files, as an input's number and a path within it, which is the same on any
         worker. A web archive is a part of its own."""
         listed: list[tuple[int, str]] = []
@@ -184,8 +194,7 @@ class Sources(Job):
             return read_within(given, path, path)
         return read_input(self.source(given), Path(name_of(given)).name)
 
-    def _read(self, done: Done, part: int) -> Shard:
-        files = done["list"][0][part]
+    def _read(self, files: list[tuple[int, str]]) -> Shard:
         found = ((number, *each) for number, path in files for each in self._found(number, path))
         rows: list[tuple[Any, ...]] = []
         batches, forms, passed = [], [forms_of([], 0)], 0
@@ -201,10 +210,10 @@ class Sources(Job):
         batch = Batch.joined(batches or [Batch.of([])])
         return Shard(pl.DataFrame(rows, _ROWS, orient="row"), batch, pl.concat(forms), passed)
 
-    def _index(self, done: Done, part: int) -> Index:
-        rows = pl.concat([shard.rows for shard in done["read"]])
+    def _index(self, shards: Sequence[Shard]) -> Index:
+        rows = pl.concat([shard.rows for shard in shards])
         limits.check_rows(len(rows), "the input")
-        batch = Batch.joined([shard.batch for shard in done["read"]])
+        batch = Batch.joined([shard.batch for shard in shards])
         lengths = pl.Series(batch.lengths())
         short = pl.when(lengths < FEW_WORDS).then(pl.lit("too little text"))
         rows = rows.with_columns(pl.col("note").fill_null(short), id=ids_of(rows))
@@ -215,23 +224,23 @@ class Sources(Job):
         rows = rows.select("id", "note", "url", "unread", record=record)
         return Index(rows, documents, batch.words())
 
-    def _cluster(self, done: Done, part: int) -> tuple[Clusters, Model, Catalogue]:
-        documents: Documents = done["index"][0].documents
+    def _cluster(self, index: Index) -> Grouped:
+        documents = index.documents
         if not self.spec.model:
-            labels, rows = self.spec.labels, done["index"][0].rows
+            labels, rows = self.spec.labels, index.rows
             seeds = Seeds.read(self.source(labels), name_of(labels), rows) if labels else None
             stages = {kind: self.plan.new(kind) for kind in self.plan.offers}
-            if "featurizer" in stages:
-                stages["featurizer"].fit(documents)
+            if isinstance(featurizer := stages.get("featurizer"), Featurizer):
+                featurizer.fit(documents)
             catalogue = Catalogue(names=tuple(seeds.names) if seeds else ())
-            return _clustered(stages, documents, seeds), Model(stages, {}), catalogue
+            return Grouped(_clustered(stages, documents, seeds), stages, catalogue)
         model = load_model(self.spec.model, self.spec.job)
         with blaming_model(self.spec.model):
             known = model.facts["catalogue"]
             require(isinstance(known, Catalogue), "it lists no clusters")
             if isinstance(featurizer := model.stages.get("featurizer"), Learner):
                 featurizer.update(documents)
-            return _clustered(model.stages, documents, None), model, known
+            return Grouped(_clustered(model.stages, documents, None), model.stages, known)
 
 
 def _items(given: Any) -> Any:

@@ -17,12 +17,15 @@ from onefold.lasting.previous import Previous, read_previous
 from onefold.lookup.asking import Asker
 from onefold.lookup.comparing import comparer
 from onefold.lookup.shortlist import Shortlist
-from onefold.pairwise.explanation import FieldEvidence, by_field
-from onefold.pairwise.work import inputs_of, records_of, row_of_record, scorer_of
-from onefold.pipeline.job import Done, Step
-from onefold.pipeline.local import Progress, run_steps, spec_for
+from onefold.pairwise.explanation import by_field
+from onefold.pairwise.inputs import Inputs
+from onefold.pairwise.work import Fitted
+from onefold.pipeline.explanation import FieldEvidence
+from onefold.pipeline.local import Progress, compute, spec_for
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import apply, constant
 from onefold.plugin.data import Features
+from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Floats, Ints, run_starts
 
 MOST_MATCHES = 100
@@ -48,15 +51,17 @@ class Match:
 class Finder:
     """Building one reads the whole result. After that, any threads may call `match`."""
 
-    def __init__(self, done: Done, cluster_ids: pl.Series) -> None:
+    def __init__(
+        self, inputs: Inputs, fields: Sequence[Field], fitted: Fitted, cluster_ids: pl.Series
+    ) -> None:
         """From a dedupe's steps, and each row's cluster."""
-        table, records = inputs_of(done).tables[0], records_of(done)
-        self._scorer, self._ids = scorer_of(done), table.ids.cast(pl.String).rechunk()
+        table, records = inputs.tables[0], fitted.assembled.records
+        self._scorer, self._ids = fitted.scorer, table.ids.cast(pl.String).rechunk()
         used = {field.name for field in records.fields}
-        evidence = [field for field in done["normalise"] if field.name in used]
+        evidence = [field for field in fields if field.name in used]
         self._asker, self._shortlist = Asker(table, evidence), Shortlist(records)
         self._compare = comparer(self._scorer.featurizer, records)
-        self._row = row_of_record(done)
+        self._row = fitted.assembled.row_of_record()
         self._clusters, entity, self._sizes = np.unique(
             cluster_ids.cast(pl.Int64).to_numpy(), return_inverse=True, return_counts=True
         )
@@ -74,9 +79,10 @@ class Finder:
         path = isinstance(source, str | os.PathLike)
         finished = read_previous(EncodedPath(name, spec.encoding) if path else source, name)
         KINDS["dedupe"].check(spec)
-        job = _Learning(spec, {**attached, name: _named_rows(finished, spec.id)})
-        done = run_steps(job, progress)
-        return cls(done, pl.Series(finished.cluster))
+        job = Dedupe(spec, {**attached, name: _named_rows(finished, spec.id)})
+        learned = job.read.output, job.normalise.outputs, job.fitted()
+        finder = apply(cls, *learned, constant(pl.Series(finished.cluster)))
+        return compute(finder, spec.threads, progress)
 
     @property
     def columns(self) -> list[str]:
@@ -137,14 +143,6 @@ class Finder:
             self._ids[row],
             fields,
         )
-
-
-class _Learning(Dedupe):
-    """A dedupe that stops once it has a matcher."""
-
-    def steps(self) -> Sequence[Step]:
-        steps = super().steps()
-        return steps[: [step.name for step in steps].index("learn") + 1]
 
 
 def _named_rows(finished: Previous, id_column: str | None) -> pl.DataFrame:

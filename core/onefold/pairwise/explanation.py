@@ -1,46 +1,22 @@
-"""Why two rows did or did not match."""
+"""Works out why two rows did or did not match."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from onefold.files.table import Table
-from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.work import record_of_row, records_of, scorer_of
-from onefold.pipeline.job import Done
+from onefold.pairwise.work import Work
+from onefold.pipeline.explanation import Explanation, FieldEvidence
 from onefold.plugin.data import Feature, Pairs
 from onefold.records.profile import cells
 from onefold.toolkit.arrays import Floats
 
 
-@dataclass(frozen=True)
-class FieldEvidence:
-    """`weight` is what the field adds to the log odds, if the matcher can tell."""
-
-    field: str
-    one: str | None
-    other: str | None
-    similarity: float | None
-    weight: float | None
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """`probability` is the pair's on its own. `matched` is the result, which also weighs the
-    other rows. `compared` is whether the search proposed the pair."""
-
-    matched: bool
-    probability: float
-    compared: bool
-    fields: tuple[FieldEvidence, ...]
-
-
-def explain_rows(done: Done, one_row: int, other_row: int, matched: bool) -> Explanation:
+def explain_rows(work: Work, one_row: int, other_row: int, matched: bool) -> Explanation:
     """`one_row` is in the first table and `other_row` in the last."""
-    inputs: Inputs = done["read"][0]
-    records, scorer, numbers = records_of(done), scorer_of(done), record_of_row(done)
+    inputs = work.inputs
+    records, scorer, numbers = work.records, work.scorer, work.assembled.record_of_row
     start = len(numbers) - len(inputs.tables[-1].frame)
     pair = Pairs.of([numbers[one_row]], [numbers[start + other_row]])
     features = scorer.features(records, pair)
@@ -55,7 +31,7 @@ def explain_rows(done: Done, one_row: int, other_row: int, matched: bool) -> Exp
     fields = by_field(
         features.columns, features.values[0], None if weights is None else weights[0], shown
     )
-    compared = any(_holds(found, pair) for found in done["search"])
+    compared = any(_holds(found, pair) for found in work.searches)
     probability = float(scorer.matcher.predict(features)[0])
     return Explanation(matched, probability, compared or pair.left[0] == pair.right[0], fields)
 

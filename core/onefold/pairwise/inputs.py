@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from onefold.files.labels import Labels
 from onefold.files.table import Table
 from onefold.pairwise.decisions import Decisions
-from onefold.pipeline.model import Model
+from onefold.pairwise.saved import PairModel
 from onefold.plugin.state import Stored
 from onefold.records.profile import Reading, columns_named
 from onefold.spec import JobSpec
@@ -20,7 +20,7 @@ class Inputs(Stored):
     readings: list[Reading]
     columns: dict[str, str]
     labels: Labels | None = None
-    model: Model | None = None
+    model: PairModel | None = None
     decisions: Decisions | None = None
 
     def notes(self) -> list[str]:

@@ -1,9 +1,9 @@
 """The steps that dedupe and link share: read, normalise, find candidates, learn, score."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,35 +12,28 @@ import polars as pl
 from onefold.errors import InputError, SpecError
 from onefold.files.labels import Labels, read_labels
 from onefold.files.table import Table
-from onefold.pairwise import known, saved, shards, warnings
+from onefold.pairwise import known, saved, shards
 from onefold.pairwise.decisions import Decisions, read_decisions
-from onefold.pairwise.decoy import matches_by_chance
 from onefold.pairwise.inputs import Inputs, described
 from onefold.pairwise.sample import Sample
 from onefold.pairwise.scorer import Scorer, fit_scorer
-from onefold.pairwise.work import (
-    inputs_of,
-    known_of,
-    record_of_row,
-    records_of,
-    scorer_of,
-    scorings_of,
-)
-from onefold.pipeline.job import Done, Job, Step
+from onefold.pairwise.work import Assembled, Fitted, Scoring, Work
+from onefold.pipeline.job import Job
 from onefold.pipeline.model import save_model
+from onefold.pipeline.steps import PART, Step, Value, apply, constant
 from onefold.plugin.data import Evidence, Features, Pairs, Records, ScoredPairs, Survey, Training
 from onefold.plugin.fields import Field
-from onefold.plugin.stages import Stage, Surveyor
+from onefold.plugin.stages import Blocker, Featurizer, Surveyor
 from onefold.records.assemble import assemble
 from onefold.records.encode import encode
 from onefold.records.profile import cells, field_types, profile
 from onefold.spec import JobSpec
-from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.arrays import Ints
 
 # Pairs as the passes find them, repeats included.
 SHARD_PAIRS = 400_000
-# A pair less likely than this is not passed to the clusterer.
-FLOOR = 0.01
+
+type FindPairs = Callable[[Blocker, Records, int], Pairs]
 
 
 class PairJob(Job):
@@ -68,97 +61,101 @@ class PairJob(Job):
         taught = self.spec.labels or self.spec.decisions or self.spec.model
         return {"fields", "labels"} if taught else {"fields"}
 
-    def steps(self) -> Sequence[Step]:
-        sampling = (
-            Step("sample", lambda done, part: Sample.of(done["search"], bool(known_of(done)))),
-            Step("compare", _compare, lambda done: done["sample"][0].parts),
-        )
-        return (
-            Step("read", self._read),
-            Step("normalise", self._normalise, lambda done: len(done["read"][0].readings)),
-            Step("index", self._index),
-            Step("prepare", self._prepare, lambda done: 2),
-            Step("search", self._search, _searches),
-            *(() if self.spec.model else sampling),
-            Step("learn", self._learn),
-            Step("score", _score, _shard_count),
+    @cached_property
+    def read(self) -> Step[Inputs]:
+        return Step("read", apply(self._read))
+
+    @cached_property
+    def normalise(self) -> Step[Field]:
+        columns = apply(lambda inputs: len(inputs.readings), self.read.output)
+        return Step("normalise", apply(self._normalise, self.read.output, PART), columns)
+
+    @cached_property
+    def assemble(self) -> Step[Assembled]:
+        return Step("assemble", apply(self._assemble, self.read.output, self.normalise.outputs))
+
+    @cached_property
+    def blocker(self) -> Step[Blocker]:
+        new = apply(lambda: self.plan.new("blocker"))
+        return Step("fit blocker", apply(_fit, new, self.assemble.output))
+
+    @cached_property
+    def featurizer(self) -> Step[Featurizer]:
+        new = apply(lambda: self.plan.new("featurizer"))
+        return Step("fit featurizer", apply(_fit, new, self.assemble.output))
+
+    @cached_property
+    def search(self) -> Step[Pairs]:
+        given = self.blocker.output, self.assemble.output
+        return Step("search", apply(_search, *given, self.searcher(), PART), apply(_passes, *given))
+
+    @cached_property
+    def sample(self) -> Step[Sample]:
+        labelled = apply(lambda assembled: assembled.known is not None, self.assemble.output)
+        return Step("sample", apply(Sample.of, self.search.outputs, labelled))
+
+    @cached_property
+    def compare(self) -> Step[Features]:
+        sample = self.sample.output
+        features = apply(_compare, self.featurizer.output, self.assemble.output, sample, PART)
+        return Step("compare", features, apply(lambda sample: sample.parts, sample))
+
+    @cached_property
+    def learn(self) -> Step[Scorer]:
+        featurizer, assembled = self.featurizer.output, self.assemble.output
+        if self.spec.model:
+            return Step("learn", apply(self._saved_scorer, self.read.output, featurizer, assembled))
+        sampled = self.sample.output, self.compare.outputs
+        return Step("learn", apply(self._learn, featurizer, assembled, *sampled, self.asked()))
+
+    @cached_property
+    def score(self) -> Step[Scoring]:
+        searches = self.search.outputs
+        cuts = Step("shard", apply(lambda found: shards.boundaries(found, SHARD_PAIRS), searches))
+        batches = apply(_Batches, searches, cuts.output)
+        if not self.spec.model:
+            batches = apply(
+                _Batches, searches, cuts.output, self.sample.output, self.compare.outputs
+            )
+        return Step(
+            "score", apply(_Batches.score, batches, self.fitted(), PART), apply(len, batches)
         )
 
-    def asked(self, done: Done) -> Pairs | None:
+    def fitted(self) -> Value[Fitted]:
+        return apply(Fitted, self.assemble.output, self.learn.output)
+
+    def scorings(self) -> Value[Sequence[Scoring]]:
+        return self.score.outputs
+
+    def work(self) -> Value[Work]:
+        return apply(Work, self.read.output, self.fitted(), self.search.outputs, self.scorings())
+
+    def asked(self) -> Value[Pairs | None]:
         """The pairs of records that the user wants judged, if not all."""
-        return None
+        return constant(None)
 
-    def candidates(self, done: Done, index: int) -> Pairs:
-        found: Pairs = done["prepare"][0].candidates(records_of(done), index)
-        return found
+    def searcher(self) -> Value[FindPairs]:
+        """How one pass of the blocker is run."""
+        return constant(lambda blocker, records, index: blocker.candidates(records, index))
 
-    def evidence(self, done: Done, scored: ScoredPairs) -> Evidence:
-        records, scorer = records_of(done), scorer_of(done)
-        judge = partial(known.judged, scorer, records, known_of(done))
+    def evidence(self, fitted: Fitted, scored: ScoredPairs) -> Evidence:
+        records, scorer = fitted.assembled.records, fitted.scorer
+        judge = partial(known.judged, scorer, records, fitted.assembled.known)
         cardinality = self.spec.cardinality
         if cardinality == "auto" and not scorer.matcher.competes():
             cardinality = "many-to-many"
         return Evidence(records, scored, judge, cardinality=cardinality)
 
-    def summary(
-        self,
-        done: Done,
-        counts: dict[str, Any],
-        clusterer: Stage,
-        scored: Floats,
-        warned: Iterable[str],
-    ) -> dict[str, Any]:
-        """`scored` are the probabilities of the pairs that were in the running, and `warned` are
-        the job's own warnings."""
-        scorer = scorer_of(done)
-        doubtful = int(((scored > 0.1) & (scored < 0.9)).sum())
-        stages = {"selector": scorer.selector, "matcher": scorer.matcher, "clusterer": clusterer}
-        reports = {kind: stage.report() for kind, stage in stages.items() if stage}
-        notes = inputs_of(done).notes()
-        notes += [note for report in reports.values() for note in report.pop("notes", ())]
-        compared = sum(count for _, count in scorings_of(done))
-        matched = counts.get("links", counts.get("duplicates", 0))
-        columns, survey = inputs_of(done).columns, records_of(done).survey
-        unused = survey.unused if survey else {}
-        return {
-            **({"entity": survey.entity, "verdict": survey.verdict} if survey else {}),
-            "columns": {
-                name: f"{kind}, unused: {unused[name]}" if name in unused else kind
-                for name, kind in columns.items()
-            },
-            "counts": counts | {"pairs in doubt": doubtful, "pairs compared": compared},
-            "notes": notes,
-            "warnings": [
-                *warnings.about_search(records_of(done), compared, matched),
-                *warned,
-                *warnings.about_doubt(doubtful, matched),
-                *self._about_chance(done, scored[scored >= 0.5]),
-            ],
-            "stages": self.plan.provenance(),
-            "reports": {kind: report for kind, report in reports.items() if report},
-        }
-
-    def _about_chance(self, done: Done, matches: Floats) -> Iterable[str]:
-        """Only stages that survey a table are known to be quick to fit again."""
-        scorer, blocker, records = scorer_of(done), self.plan.new("blocker"), records_of(done)
-        stages = (scorer.featurizer, blocker)
-        if not len(matches) or not all(isinstance(stage, Surveyor) for stage in stages):
-            return ()
-        # The surer half of the matches is what a decoy has to equal.
-        least = float(np.median(matches[:: len(matches) // 10_000 + 1]))
-        by_chance = matches_by_chance(records, blocker, scorer, least, self.spec.seed)
-        return warnings.about_decoy(len(matches) / 2, by_chance)
-
-    def files(self, done: Done) -> dict[str, Callable[[str], None]]:
+    def files(self, work: Work) -> dict[str, Callable[[str], None]]:
         if not self.spec.save_model:
             return {}
-        model = saved.as_model(scorer_of(done), inputs_of(done).readings, records_of(done).survey)
+        model = saved.as_model(work.scorer, work.inputs.readings, work.records.survey)
         return {"save_model": lambda path: save_model(path, model, self.spec, self.plan)}
 
-    def _read(self, done: Done, part: int) -> Inputs:
+    def _read(self) -> Inputs:
         tables, spec = self.tables(), self.spec
         model = saved.model_for(spec.model, spec, tables) if spec.model else None
-        readings = model.facts["readings"] if model else profile(tables, spec.ignore, spec.types)
+        readings = model.readings if model else profile(tables, spec.ignore, spec.types)
         useful = [reading for reading in readings if self.types[reading.type].role != "none"]
         if not useful:
             names = " and ".join(table.name for table in tables)
@@ -185,8 +182,7 @@ class PairJob(Job):
         matches_needed = "labels" in matcher.needs and not matcher.one_class
         return read_labels(self.source(path), path, tables, matches_needed)
 
-    def _normalise(self, done: Done, part: int) -> Field:
-        inputs: Inputs = done["read"][0]
+    def _normalise(self, inputs: Inputs, part: int) -> Field:
         # The widest goes first, so that it does not keep the other threads waiting at the end.
         reading = sorted(inputs.readings, key=lambda reading: -reading.width)[part]
         sides: list[pl.Series] = [
@@ -195,34 +191,30 @@ class PairJob(Job):
         ]
         return encode(reading.name, self.types[reading.type], sides)
 
-    def _index(self, done: Done, part: int) -> tuple[Records, Ints, known.Known | None]:
-        inputs = inputs_of(done)
-        by_name = {field.name: field for field in done["normalise"]}
+    def _assemble(self, inputs: Inputs, normalised: Sequence[Field]) -> Assembled:
+        by_name = {field.name: field for field in normalised}
         fields = [by_name[reading.name] for reading in inputs.readings]
-        records, numbers, answers = self._assembled(inputs, fields)
-        survey = self._survey(inputs, records, answers)
+        whole = self._assembled(inputs, fields)
+        survey = self._survey(inputs, whole.records, whole.known)
         if survey and (unused := survey.unused.keys() & by_name.keys()):
             # Rows that differ only in unused fields now become one record.
-            fields = [field for field in fields if field.name not in unused]
-            records, numbers, answers = self._assembled(inputs, fields)
-        return replace(records, survey=survey), numbers, answers
+            whole = self._assembled(inputs, [field for field in fields if field.name not in unused])
+        return replace(whole, records=replace(whole.records, survey=survey))
 
-    def _assembled(
-        self, inputs: Inputs, fields: Sequence[Field]
-    ) -> tuple[Records, Ints, known.Known | None]:
+    def _assembled(self, inputs: Inputs, fields: Sequence[Field]) -> Assembled:
         sizes = [len(table.frame) for table in inputs.tables]
         groups = inputs.decisions.group if inputs.decisions else None
         records, numbers = assemble(fields, sizes, self.clean_sources(inputs.tables[0]), groups)
         labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
         decisions = inputs.decisions.for_records(numbers) if inputs.decisions else None
-        return records, numbers, known.Known(labels, decisions) if labels or decisions else None
+        answers = known.Known(labels, decisions) if labels or decisions else None
+        return Assembled(records, numbers, answers)
 
     def _survey(
         self, inputs: Inputs, records: Records, answers: known.Known | None
     ) -> Survey | None:
         if inputs.model:
-            saved_survey: Survey | None = inputs.model.facts.get("survey")
-            return saved_survey
+            return inputs.model.survey
         judged = answers.judged() if answers else ScoredPairs.joined([])
         for stage in map(self.plan.new, ("featurizer", "blocker")):
             if isinstance(stage, Surveyor):
@@ -231,66 +223,66 @@ class PairJob(Job):
             raise SpecError("neither this job's blocker nor its featurizer takes an entity")
         return None
 
-    def _prepare(self, done: Done, part: int) -> Stage:
-        stage = self.plan.new(("blocker", "featurizer")[part])
-        stage.fit(records_of(done))
-        return stage  # type: ignore[no-any-return]
+    def _saved_scorer(self, inputs: Inputs, featurizer: Featurizer, assembled: Assembled) -> Scorer:
+        assert inputs.model and self.spec.model
+        return saved.saved_scorer(self.spec.model, inputs.model, featurizer, assembled.records)
 
-    def _search(self, done: Done, part: int) -> Pairs:
-        if (answers := known_of(done)) and part == done["prepare"][0].passes():
-            return answers.examples()
-        return self.candidates(done, part).distinct()
-
-    def _learn(self, done: Done, part: int) -> tuple[Scorer, Ints]:
-        featurizer, model = done["prepare"][1], done["read"][0].model
-        if self.spec.model:
-            scorer = saved.saved_scorer(self.spec.model, model, featurizer, records_of(done))
-        else:
-            scorer = fit_scorer(self.plan, featurizer, self._training(done))
-        return scorer, shards.boundaries(done["search"], SHARD_PAIRS)
-
-    def _training(self, done: Done) -> Training:
-        records, sample, labels = records_of(done), done["sample"][0], known_of(done)
-        return Training(
-            records,
+    def _learn(
+        self,
+        featurizer: Featurizer,
+        assembled: Assembled,
+        sample: Sample,
+        compared: Sequence[Features],
+        asked: Pairs | None,
+    ) -> Scorer:
+        training = Training(
+            assembled.records,
             sample.pairs,
-            Features.joined(done["compare"]),
-            partial(done["prepare"][1].compare, records),
-            labels.of(sample.pairs) if labels else None,
+            Features.joined(compared),
+            partial(featurizer.compare, assembled.records),
+            assembled.known.of(sample.pairs) if assembled.known else None,
             weight=sample.weight,
             cardinality=self.spec.cardinality,
             drawn=sample.drawn,
-            asked=self.asked(done),
-            copies=np.bincount(record_of_row(done)),
+            asked=asked,
+            copies=np.bincount(assembled.record_of_row),
         )
+        return fit_scorer(self.plan, featurizer, training)
 
 
-def _compare(done: Done, part: int) -> Features:
-    features: Features = done["prepare"][1].compare(records_of(done), done["sample"][0].part(part))
-    return features
+def _fit[S: Blocker | Featurizer](stage: S, assembled: Assembled) -> S:
+    stage.fit(assembled.records)
+    return stage
 
 
-def _compared_already(done: Done) -> bool:
-    return "sample" in done and done["sample"][0].whole
-
-
-def _shard_count(done: Done) -> int:
-    return len(done["compare"]) if _compared_already(done) else len(done["learn"][0][1]) - 1
-
-
-def _score(done: Done, part: int) -> tuple[ScoredPairs, int]:
-    if _compared_already(done):
-        return likely(done, done["sample"][0].part(part), done["compare"][part])
-    return likely(done, shards.shard(done["search"], done["learn"][0][1], part))
-
-
-def likely(done: Done, pairs: Pairs, features: Features | None = None) -> tuple[ScoredPairs, int]:
-    """The pairs that are worth a clusterer's time, and how many were compared."""
-    probability = scorer_of(done).score(records_of(done), pairs, features)
-    scored = known.overruled(known_of(done), ScoredPairs(pairs, probability))
-    return scored[scored.probability >= FLOOR], len(pairs)
-
-
-def _searches(done: Done) -> int:
+def _passes(blocker: Blocker, assembled: Assembled) -> int:
     """The blocker's passes, and a last one that yields the labelled pairs."""
-    return int(done["prepare"][0].passes()) + (known_of(done) is not None)
+    return int(blocker.passes()) + (assembled.known is not None)
+
+
+def _search(blocker: Blocker, assembled: Assembled, find: FindPairs, part: int) -> Pairs:
+    if assembled.known and part == blocker.passes():
+        return assembled.known.examples()
+    return find(blocker, assembled.records, part).distinct()
+
+
+def _compare(featurizer: Featurizer, assembled: Assembled, sample: Sample, part: int) -> Features:
+    return featurizer.compare(assembled.records, sample.part(part))
+
+
+@dataclass(frozen=True)
+class _Batches:
+    """The candidates to score. If the sample holds them all, its features are used again."""
+
+    searches: Sequence[Pairs]
+    cuts: Ints
+    sample: Sample | None = None
+    compared: Sequence[Features] = ()
+
+    def __len__(self) -> int:
+        return len(self.compared) if self.sample and self.sample.whole else len(self.cuts) - 1
+
+    def score(self, fitted: Fitted, part: int) -> Scoring:
+        if self.sample and self.sample.whole:
+            return fitted.scoring(self.sample.part(part), self.compared[part])
+        return fitted.scoring(shards.shard(self.searches, self.cuts, part))

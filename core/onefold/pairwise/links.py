@@ -6,8 +6,7 @@ import polars as pl
 from onefold.errors import InputError
 from onefold.files.table import Table
 from onefold.pairwise.decisions import Decisions
-from onefold.pairwise.work import inputs_of, record_of_row
-from onefold.pipeline.job import Done
+from onefold.pairwise.work import Work
 from onefold.plugin.data import Cardinality, Pairs, ScoredPairs, single_partners
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Ints
@@ -17,10 +16,10 @@ _LINKS_PER_ROW = 20
 _LINKS_ALWAYS_ALLOWED = 5_000_000
 
 
-def linked_rows(done: Done, links: ScoredPairs, cardinality: Cardinality) -> pl.DataFrame:
+def linked_rows(work: Work, links: ScoredPairs, cardinality: Cardinality) -> pl.DataFrame:
     """From links between records to links between the rows that they stand for."""
-    left, right = inputs_of(done).tables
-    record = record_of_row(done)
+    left, right = work.inputs.tables
+    record = work.assembled.record_of_row
     copies = np.bincount(record)
     lefts, rights = copies[links.pairs.left], copies[links.pairs.right]
     one_left, one_right = single_partners(cardinality)

@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from onefold.pairwise.work import inputs_of, record_of_row, records_of, scorer_of
-from onefold.pipeline.job import Done
+from onefold.pairwise.work import Work
 from onefold.plugin.data import Clusters, Pairs
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
@@ -42,27 +41,19 @@ def _number(labels: Ints, order: Ints, given: Ints, numbers: Ints) -> None:
         numbers[row] = given[labels[row]]
 
 
-def gathered(done: Done) -> Clusters:
-    size = len(records_of(done))
-    clusters = Clusters(np.arange(size), np.ones(size))
-    for decided, found, _ in done["cluster"]:
-        clusters.labels[decided], clusters.confidence[decided] = found.labels, found.confidence
-    return clusters
-
-
-def for_rows(done: Done, clusters: Clusters) -> Clusters:
+def for_rows(work: Work, clusters: Clusters) -> Clusters:
     """Identical rows share their record's cluster, unless they hold too little to tell."""
-    records, record = records_of(done), record_of_row(done)
+    records, record = work.records, work.assembled.record_of_row
     alone = np.bincount(clusters.labels)[clusters.labels] == 1
     repeated = np.flatnonzero(alone & (np.bincount(record) > 1))
-    itself = scorer_of(done).score(records, Pairs.of(repeated, repeated))
+    itself = work.scorer.score(records, Pairs.of(repeated, repeated))
     confidence = clusters.confidence.astype(np.float64)
     confidence[repeated] = np.minimum(confidence[repeated], np.maximum(itself, 1 - itself))
     labels = clusters.labels[record].astype(np.int64)
     faint = np.zeros(len(records), bool)
     faint[repeated[itself < 0.5]] = True
     apart = faint[record]
-    if decisions := inputs_of(done).decisions:
+    if decisions := work.inputs.decisions:
         apart &= decisions.group < 0
     labels[apart] = clusters.labels.max() + 1 + np.arange(apart.sum())
     return Clusters(labels, confidence[record])

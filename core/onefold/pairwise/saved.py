@@ -5,7 +5,7 @@ blocker and featurizer describe one table, so they are fitted again on each.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,10 +15,22 @@ from onefold.pairwise.scorer import Scorer
 from onefold.pipeline.model import Model, blaming_model, load_model
 from onefold.plugin.data import Feature, Records, Survey
 from onefold.plugin.registry import registry
-from onefold.plugin.stages import Featurizer
+from onefold.plugin.stages import Featurizer, Matcher, Selector
+from onefold.plugin.state import Stored
 from onefold.records.profile import Reading
 from onefold.spec import JobSpec
 from onefold.toolkit.checks import require
+
+
+@dataclass(frozen=True)
+class PairModel(Stored):
+    """A saved model, once it has been checked against the tables."""
+
+    readings: list[Reading]
+    survey: Survey | None
+    columns: tuple[Feature, ...]
+    selector: Selector | None
+    matcher: Matcher
 
 
 def as_model(scorer: Scorer, readings: Sequence[Reading], survey: Survey | None) -> Model:
@@ -34,8 +46,8 @@ def as_model(scorer: Scorer, readings: Sequence[Reading], survey: Survey | None)
     )
 
 
-def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> Model:
-    """Load a model, check that the tables have its columns, and add them as `readings`."""
+def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> PairModel:
+    """Load a model, and check that the tables have its columns."""
     model = load_model(path, spec.job)
     with blaming_model(path):
         readings = [Reading(columns, kind) for columns, kind in model.facts["fields"]]
@@ -51,20 +63,20 @@ def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> Model:
             for table, columns in zip(tables, reading.columns, strict=True):
                 require(columns, "a field has no column")
                 _check_columns(path, spec, table, columns, reading.type)
-    return replace(model, facts=model.facts | {"readings": readings})
+        stages = model.stages.get("selector"), model.stages["matcher"]
+        return PairModel(readings, survey, tuple(model.facts["columns"]), *stages)
 
 
-def saved_scorer(path: str, model: Model, featurizer: Featurizer, records: Records) -> Scorer:
+def saved_scorer(path: str, model: PairModel, featurizer: Featurizer, records: Records) -> Scorer:
     """The model's scorer for this table, tried on a few pairs so that a bad one fails here."""
     with blaming_model(path):
-        scorer = Scorer(featurizer, model.stages["matcher"], tuple(model.facts["columns"]))
-        scorer = replace(scorer, selector=model.stages.get("selector"))
+        scorer = Scorer(featurizer, model.matcher, model.columns, model.selector)
         if len(pairs := records.random_pairs(16, 0)):
             alone = scorer.score(records, pairs)
             grouped = scorer.judge(records, pairs, np.array([0, len(pairs)]))
             sound = alone.shape == (len(pairs),) and all(0 <= p <= 1 for p in (*alone, *grouped))
             require(sound, "its matcher gives no probabilities")
-        for stage in model.stages.values():
+        for stage in filter(None, (model.selector, model.matcher)):
             stage.report()
     return scorer
 

@@ -1,60 +1,92 @@
-"""Names for what the steps of a dedupe or link job have produced."""
+"""What the steps of a dedupe or link job hand to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from onefold.pairwise.decisions import Decisions
 from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.known import Known
+from onefold.pairwise.known import Known, overruled
 from onefold.pairwise.scorer import Scorer
-from onefold.pipeline.job import Done
-from onefold.plugin.data import Records, ScoredPairs
+from onefold.plugin.data import Features, Pairs, Records, ScoredPairs
+from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints
 
-
-def inputs_of(done: Done) -> Inputs:
-    inputs: Inputs = done["read"][0]
-    return inputs
+# A pair less likely than this is not passed to the clusterer.
+FLOOR = 0.01
 
 
-def records_of(done: Done) -> Records:
-    records: Records = done["index"][0][0]
-    return records
+@dataclass(frozen=True)
+class Assembled(Stored):
+    """The records, each row's record (for the tables in turn), and the answers between records."""
+
+    records: Records
+    record_of_row: Ints
+    known: Known | None
+
+    @property
+    def decisions(self) -> Decisions | None:
+        return self.known.decisions if self.known else None
+
+    def row_of_record(self) -> Ints:
+        """Identical rows share a record, for which the first of them stands."""
+        row = np.empty(len(self.records), np.int32)
+        row[self.record_of_row[::-1]] = np.arange(len(self.record_of_row))[::-1]
+        return row
 
 
-def record_of_row(done: Done) -> Ints:
-    """Each row's record, for the rows of the tables in turn."""
-    numbers: Ints = done["index"][0][1]
-    return numbers
+@dataclass(frozen=True)
+class Scoring(Stored):
+    """Of the `compared` pairs, those that are worth a clusterer's time."""
+
+    likely: ScoredPairs
+    compared: int
 
 
-def row_of_record(done: Done) -> Ints:
-    """Identical rows share a record, for which the first of them stands."""
-    record, row = record_of_row(done), np.empty(len(records_of(done)), np.int32)
-    row[record[::-1]] = np.arange(len(record))[::-1]
-    return row
+@dataclass(frozen=True)
+class Fitted:
+    """The records, and the scorer that was fitted on them."""
+
+    assembled: Assembled
+    scorer: Scorer
+
+    def score(self, pairs: Pairs, features: Features | None = None) -> ScoredPairs:
+        """A known answer replaces the matcher's."""
+        probability = self.scorer.score(self.assembled.records, pairs, features)
+        return overruled(self.assembled.known, ScoredPairs(pairs, probability))
+
+    def scoring(self, pairs: Pairs, features: Features | None = None) -> Scoring:
+        scored = self.score(pairs, features)
+        return Scoring(scored[scored.probability >= FLOOR], len(pairs))
 
 
-def known_of(done: Done) -> Known | None:
-    """The known answers, between records."""
-    known: Known | None = done["index"][0][2]
-    return known
+@dataclass(frozen=True)
+class Work:
+    """All that a job has found before it clusters. `searches` are each pass's sorted candidates."""
+
+    inputs: Inputs
+    fitted: Fitted
+    searches: Sequence[Pairs]
+    scorings: Sequence[Scoring]
+
+    @property
+    def assembled(self) -> Assembled:
+        return self.fitted.assembled
+
+    @property
+    def records(self) -> Records:
+        return self.fitted.assembled.records
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.fitted.scorer
+
+    @cached_property
+    def scored(self) -> ScoredPairs:
+        return likely_pairs(self.scorings)
 
 
-def decisions_of(done: Done) -> Decisions | None:
-    """The decisions, between records."""
-    known = known_of(done)
-    return known.decisions if known else None
-
-
-def scorer_of(done: Done) -> Scorer:
-    scorer: Scorer = done["learn"][0][0]
-    return scorer
-
-
-def scorings_of(done: Done) -> list[tuple[ScoredPairs, int]]:
-    """Each shard's likely pairs, and the number that it compared."""
-    return [*done["score"], *done.get("reopen", ())]
-
-
-def scored_of(done: Done) -> ScoredPairs:
-    return ScoredPairs.joined([scored for scored, _ in scorings_of(done)])
+def likely_pairs(scorings: Sequence[Scoring]) -> ScoredPairs:
+    return ScoredPairs.joined([scoring.likely for scoring in scorings])

@@ -1,12 +1,7 @@
-"""A job is a list of steps, and a step is some independent parts.
-
-That is all a runner has to know: a local run maps the parts over threads, and the queue over
-workers. Both get the same result, since a part depends only on the spec and on earlier steps.
-"""
+"""The base of every kind of job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
@@ -16,19 +11,8 @@ from onefold.kinds import KINDS
 from onefold.pipeline.model import with_saved_stages
 from onefold.pipeline.plan import plan_for
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import Value
 from onefold.spec import JobSpec
-
-# What each part of each earlier step returned, under the step's name.
-Done = Mapping[str, Sequence[Any]]
-
-
-@dataclass(frozen=True)
-class Step:
-    """`run(done, part)` returns something that `pack` accepts, and changes nothing in `done`."""
-
-    name: str
-    run: Callable[[Done, int], Any]
-    parts: Callable[[Done], int] = lambda done: 1
 
 
 class Job(ABC):
@@ -52,11 +36,8 @@ class Job(ABC):
         """What the inputs give the stages."""
 
     @abstractmethod
-    def steps(self) -> Sequence[Step]: ...
-
-    @abstractmethod
-    def result(self, done: Done) -> Result:
-        """Gather the steps' work."""
+    def result(self) -> Value[Result]:
+        """The result, in terms of the job's steps. Those that it does not need never run."""
 
 
 def job_for(spec: JobSpec, attached: Mapping[str, Any] | None = None) -> Job:

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from itertools import islice
 from typing import Any
 
 from onefold.files.transaction import transaction
 from onefold.files.write import check_apart, check_output
-from onefold.pipeline.job import Job, job_for
+from onefold.pipeline.job import job_for
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import Finished, Schedule, Step, Value
 from onefold.spec import READS, WRITES, JobSpec
 
 # Called with a step's name, its parts done so far, and all its parts.
@@ -23,7 +24,7 @@ def run(
     """Run a job and write its outputs. `attached` holds frames that stand for its paths."""
     job = job_for(spec, attached)
     check_outputs(spec)
-    result = job.result(run_steps(job, progress))
+    result = compute(job.result(), spec.threads, progress)
     write_outputs(result, spec)
     return replace(result, inputs=tuple(p for p in spec.paths(READS) if p not in job.attached))
 
@@ -35,19 +36,40 @@ def check_outputs(spec: JobSpec) -> None:
         check_output(path, spec.paths(READS), model=path == spec.save_model)
 
 
-def run_steps(job: Job, progress: Progress | None = None) -> dict[str, list[Any]]:
+def compute[T](goal: Value[T], threads: int | None = None, progress: Progress | None = None) -> T:
+    """Run the steps that a value needs, and drop each output once no later step reads it."""
+    finished: dict[Step[object], Sequence[object]] = {}
+    while (schedule := Schedule.of(goal, finished)).rounds:
+        finished |= run_together(schedule.rounds[0], finished, threads, progress)
+        needed = Schedule.of(goal, finished).needed()
+        finished = {step: outputs for step, outputs in finished.items() if step in needed}
+    return goal.get(finished)
+
+
+def run_together(
+    steps: Sequence[Step[object]],
+    finished: Finished,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> dict[Step[object], list[object]]:
+    """All the parts of some steps that do not need each other, on a pool of threads."""
     progress = progress or (lambda step, done, parts: None)
-    done: dict[str, list[Any]] = {}
-    with ThreadPoolExecutor(job.spec.threads or usable_cores()) as pool:
-        for step in job.steps():
-            parts, outputs = step.parts(done), []
-            progress(step.name, 0, parts)
-            # A lone part stays on this thread, where Ctrl-C reaches it.
-            for output in (pool.map if parts > 1 else map)(partial(step.run, done), range(parts)):
-                outputs.append(output)
-                progress(step.name, len(outputs), parts)
-            done[step.name] = outputs
-    return done
+    parts = {step: step.parts.get(finished) for step in steps}
+    units = [(step, part) for step in steps for part in range(parts[step])]
+    outputs: dict[Step[object], list[object]] = {step: [] for step in steps}
+    pool = ThreadPoolExecutor(threads or usable_cores())
+    try:
+        # A lone part stays on this thread, where Ctrl-C reaches it.
+        spread = pool.map if len(units) > 1 else map
+        made = iter(spread(lambda unit: unit[0].run(finished, unit[1]), units))
+        for step in steps:
+            progress(step.name, 0, parts[step])
+            for output in islice(made, parts[step]):
+                outputs[step].append(output)
+                progress(step.name, len(outputs[step]), parts[step])
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return outputs
 
 
 def write_outputs(result: Result, spec: JobSpec) -> None:

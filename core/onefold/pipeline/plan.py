@@ -2,13 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from pydantic import ValidationError
 
 from onefold.errors import SpecError
 from onefold.plugin.registry import STAGE_KINDS, Offer, registry
 from onefold.spec import JobSpec, first_problem
+
+if TYPE_CHECKING:
+    from onefold.plugin.stages import Blocker, Clusterer, Featurizer, Matcher, Selector, Stage
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,26 @@ class Plan:
     def __contains__(self, kind: str) -> bool:
         return kind in self.offers
 
-    def new(self, kind: str) -> Any:
+    @overload
+    def new(self, kind: Literal["blocker"]) -> Blocker: ...
+    @overload
+    def new(self, kind: Literal["featurizer"]) -> Featurizer: ...
+    @overload
+    def new(self, kind: Literal["selector"]) -> Selector: ...
+    @overload
+    def new(self, kind: Literal["matcher"]) -> Matcher: ...
+    @overload
+    def new(self, kind: Literal["clusterer"]) -> Clusterer: ...
+    @overload
+    def new(self, kind: str) -> Stage: ...
+    def new(self, kind: str) -> Stage:
         """An unfitted stage."""
         offer = self.offers[kind]
         try:
-            return offer.load()(self.seed, **self.options[kind])
+            stage: Stage = offer.load()(self.seed, **self.options[kind])
         except ValidationError as error:
             raise SpecError(f"{kind} {offer.name!r}, option {first_problem(error)}") from error
+        return stage
 
     def provenance(self) -> dict[str, str]:
         """Each stage's name and the package that it came from."""

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from onefold.errors import OutputError, SpecError
 from onefold.files.metadata import NO_METADATA, Metadata
 from onefold.files.write import check_apart, write_table
-
-if TYPE_CHECKING:
-    from onefold.pairwise.explanation import Explanation
+from onefold.pipeline.explanation import Explanation
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -80,7 +81,7 @@ class Aligner(Stored):
 
 
 def fit_aligner(plan: Plan, spaces: Spaces) -> tuple[Aligner, Selector | None, Trial]:
-    featurizer: SpaceFeaturizer = plan.new("featurizer")
+    featurizer = cast(SpaceFeaturizer, plan.new("featurizer"))
     featurizer.fit(spaces)
     rehearsal = Rehearsal.of(featurizer, spaces)
     training = training_for(featurizer, rehearsal, plan.seed)

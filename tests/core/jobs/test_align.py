@@ -1,4 +1,3 @@
-import json
 import zipfile
 
 import numpy as np
@@ -12,7 +11,7 @@ import onefold
 from onefold import InputError, JobSpec, SpecError
 from onefold.cli.main import main
 from onefold.pipeline.job import job_for
-from onefold.plugin.state import pack, unpack
+from tests.steps import through_the_store
 from tests.views import as_table, first, found, hits, two_views
 
 LEFT, RIGHT = two_views()
@@ -98,11 +97,8 @@ def test_identical_objects_are_not_paired_by_their_ids():
 @methods
 def test_every_step_can_travel_between_processes(method):
     spec = JobSpec(job="align", inputs=["l", "r"], anchors="a", **QUICK[method])
-    job, done = job_for(spec, {"l": LEFT, "r": RIGHT, "a": first(60)}), {}
-    for step in job.steps():
-        packed = [pack(step.run(done, part)) for part in range(step.parts(done))]
-        done[step.name] = [unpack(json.loads(json.dumps(tree)), blobs) for tree, blobs in packed]
-    assert_frame_equal(job.result(done).frame, align(method=method).frame, check_exact=True)
+    result, _ = through_the_store(job_for(spec, {"l": LEFT, "r": RIGHT, "a": first(60)}).result())
+    assert_frame_equal(result.frame, align(method=method).frame, check_exact=True)
 
 
 @methods

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 import onefold
 from onefold.cli.main import main
 from onefold.pipeline.job import job_for
-from onefold.plugin.state import pack, unpack
 from tests.bibliography import f1, invent
+from tests.steps import through_the_store
 
 PAPERS, TRUTH = invent()
 LABELS = pl.DataFrame({"id": list(TRUTH), "entity": list(TRUTH.values())})[:96]
@@ -156,13 +156,11 @@ def test_a_saved_model_resolves_other_papers(tmp_path, method):
 
 def test_names_spread_over_parts_that_any_process_can_run():
     papers, _ = invent([f"{given} Wang" for given in ("Wei", "Lei", "Jun", "Hui")], people=30)
-    job, done = job_for(onefold.JobSpec(job="authors", inputs=["in"]), {"in": papers}), {}
-    for step in job.steps():
-        parts = range(step.parts(done))
-        done[step.name] = [unpack(*pack(step.run(done, part))) for part in parts]
-    assert len(done["resolve"]) > 1
+    job = job_for(onefold.JobSpec(job="authors", inputs=["in"]), {"in": papers})
+    result, parts = through_the_store(job.result())
+    assert parts["resolve"] > 1
     shuffled = random.Random(0).sample(papers, len(papers))
-    assert job.result(done).frame.sort("id").equals(onefold.authors(shuffled).frame.sort("id"))
+    assert result.frame.sort("id").equals(onefold.authors(shuffled).frame.sort("id"))
 
 
 def test_a_big_name_gets_a_bounded_number_of_pairs_for_each_paper():

@@ -8,7 +8,6 @@ import pytest
 
 import onefold
 from onefold import InputError, JobSpec, SpecError
-from onefold.pipeline.job import job_for
 from tests.forms import as_html, as_items, as_record, invented, subjects_by_cluster
 
 FORMS = invented()
@@ -64,8 +63,10 @@ def test_a_damaged_web_archive_keeps_its_pages_and_says_so(tmp_path, pack, endin
 def test_each_web_archive_is_a_part_of_its_own(tmp_path):
     for number in range(3):
         (tmp_path / f"{number}.warc").write_bytes(RECORDS[number])
-    listing, reading, *_ = job_for(JobSpec(job="sources", inputs=[str(tmp_path)])).steps()
-    assert reading.parts({"list": [listing.run({}, 0)]}) == 3
+    parts = {}
+    spec = JobSpec(job="sources", inputs=[str(tmp_path)])
+    onefold.run(spec, progress=lambda step, done, count: parts.update({step: count}))
+    assert parts["read"] == 3
 
 
 def test_a_form_is_listed_as_a_browser_would_submit_it(tmp_path):

@@ -22,7 +22,6 @@ from onefold.pipeline.job import job_for
 from onefold.plugin.data import Clusters
 from onefold.plugin.registry import registry
 from onefold.plugin.stages import Clusterer
-from onefold.plugin.state import pack, unpack
 from tests.forms import (
     SUBJECTS,
     as_html,
@@ -33,6 +32,7 @@ from tests.forms import (
     subjects_by_cluster,
     write_folder,
 )
+from tests.steps import through_the_store
 
 FORMS = invented()
 METHODS = ["auto", "dirichlet"]
@@ -136,11 +136,8 @@ def test_order_shards_and_threads_change_nothing(method, pages, monkeypatch):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_steps_can_pass_between_workers(method, pages):
-    spec, done = JobSpec(job="sources", inputs=[str(pages)], method=method), {}
-    for step in job_for(spec).steps():
-        packed = [pack(step.run(done, part)) for part in range(step.parts(done))]
-        done[step.name] = [unpack(json.loads(json.dumps(tree)), blobs) for tree, blobs in packed]
-    assert job_for(spec).result(done).frame.equals(onefold.run(spec).frame)
+    spec = JobSpec(job="sources", inputs=[str(pages)], method=method)
+    assert through_the_store(job_for(spec).result())[0].frame.equals(onefold.run(spec).frame)
 
 
 def test_a_broken_source_is_reported_in_its_row_and_stops_nothing(tmp_path, pages, expected):

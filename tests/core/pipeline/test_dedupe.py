@@ -6,8 +6,8 @@ import onefold
 from onefold.pairwise import job as pair_job
 from onefold.pairwise import shards
 from onefold.pipeline.job import job_for
-from onefold.plugin.state import pack, unpack
 from tests.invented import World, groups, table
+from tests.steps import through_the_store
 
 
 @pytest.fixture(params=["people", "products"])
@@ -41,10 +41,8 @@ def test_the_size_of_shards_changes_nothing(frame, monkeypatch):
 
 
 def test_every_step_survives_being_stored(frame):
-    job, done = job_for(onefold.JobSpec(job="dedupe", inputs=["x"]), {"x": frame}), {}
-    for step in job.steps():
-        done[step.name] = [unpack(*pack(step.run(done, i))) for i in range(step.parts(done))]
-    assert job.result(done).frame.equals(onefold.dedupe(frame).frame)
+    job = job_for(onefold.JobSpec(job="dedupe", inputs=["x"]), {"x": frame})
+    assert through_the_store(job.result())[0].frame.equals(onefold.dedupe(frame).frame)
 
 
 def test_pandas_and_arrow_give_what_polars_gives(frame):

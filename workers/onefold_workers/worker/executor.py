@@ -1,14 +1,14 @@
 """One process's turn at one job: it claims units until none is left, or others have waited.
 
 A small job is one claim, which runs as it would locally. In a large one, the holder of the lead
-runs on until a step has several parts, then stores what it has made and shares those parts.
+runs on until a step has several parts, then stores what later steps need and shares those parts.
 """
 
 import json
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -16,10 +16,11 @@ from typing import Any
 
 from onefold.errors import OnefoldError
 from onefold.files.location import Location
-from onefold.pipeline.job import Job, Step, job_for
-from onefold.pipeline.local import run_steps, write_outputs
+from onefold.pipeline.job import Job, job_for
+from onefold.pipeline.local import compute, run_together, write_outputs
 from onefold.pipeline.model import saved_stages
 from onefold.pipeline.result import Result
+from onefold.pipeline.steps import Schedule, Step, Value
 from onefold.spec import READS, JobSpec
 from onefold_workers.confinement import (
     check_paths,
@@ -51,8 +52,9 @@ class JobExecutor:
         self._context, self._id = context, job_id
         self._store = context.store.copying_to(context.copies / job_id)
         self._ledger, self._worker = context.ledger, context.worker
-        self._done = Outputs(self._store)
-        self._job: Job | None = None
+        self._outputs = Outputs(self._store)
+        self._finished: dict[Step[object], Sequence[object]] = {}
+        self._job: tuple[Job, Value[Result]] | None = None
         self._large = False
         self._reported = time.monotonic()
 
@@ -99,8 +101,9 @@ class JobExecutor:
             spec = self._staged(JobSpec.parse(json.loads(claim.spec)))
             if self._needs_another_worker(spec, claim.lease):
                 return False
-            self._job = job_for(spec)
-        return (self._lead if claim.units == [LEAD] else self._help)(self._job, claim)
+            job = job_for(spec)
+            self._job = job, job.result()
+        return (self._lead if claim.units == [LEAD] else self._help)(*self._job, claim)
 
     @contextmanager
     def _blaming_store(self) -> Iterator[None]:
@@ -144,29 +147,34 @@ class JobExecutor:
         location = Location.parse(source)
         return with_path(location, str(self._store.root / location.path))
 
-    def _lead(self, job: Job, claim: Claim) -> bool:
-        lease = claim.lease
+    def _lead(self, job: Job, goal: Value[Result], claim: Claim) -> bool:
+        lease, threads = claim.lease, job.spec.threads
+        report = partial(self._report, lease)
         if not (self._large or claim.shared):
             with self._timed("whole"):
-                result = job.result(run_steps(job, partial(self._report, lease)))
-                return self._deliver(job, lease, result)
-        steps = self._catch_up(job, claim, through=True)
-        for i, step in enumerate(steps):
-            if (parts := step.parts(self._done)) > 1:
-                return self._share(lease, steps[:i], step, parts)
-            self._ledger.progress(lease, step.name, 0, parts)
-            with self._timed(step.name):
-                self._done.add(step.name, [step.run(self._done, part) for part in range(parts)])
+                return self._deliver(job, lease, compute(goal, threads, report))
+        self._catch_up(Schedule.of(goal).steps)
+        made: list[Step[object]] = []
+        while (schedule := Schedule.of(goal, self._finished)).rounds:
+            parts = {step: step.parts.get(self._finished) for step in schedule.rounds[0]}
+            if not (lone := [step for step, count in parts.items() if count <= 1]):
+                step, needed = schedule.rounds[0][0], schedule.needed()
+                return self._share(lease, [s for s in made if s in needed], step, parts[step])
+            with self._timed(", ".join(step.name for step in lone)):
+                self._finished |= run_together(lone, self._finished, threads, report)
+            made += lone
         self._ledger.progress(lease, "result", 0, 1)
         with self._timed("result"):
-            return self._deliver(job, lease, job.result(self._done))
+            return self._deliver(job, lease, goal.get(self._finished))
 
-    def _share(self, lease: Lease, made: list[Step], step: Step, parts: int) -> bool:
+    def _share(
+        self, lease: Lease, made: list[Step[object]], step: Step[object], parts: int
+    ) -> bool:
         with self._timed("share"):
             outputs = dict(
                 self._save(lease, earlier, part, output)
                 for earlier in made
-                for part, output in enumerate(self._done[earlier.name])
+                for part, output in enumerate(self._finished[earlier])
             )
         profile = self._worker.profile
         if not self._ledger.share(lease, outputs, step.name, parts, profile):
@@ -176,34 +184,33 @@ class JobExecutor:
             self._context.broker.send(self._id, profile)
         return True
 
-    def _help(self, job: Job, claim: Claim) -> bool:
-        step = self._catch_up(job, claim, through=False)[0]
+    def _help(self, job: Job, goal: Value[Result], claim: Claim) -> bool:
+        [step] = (step for step in Schedule.of(goal).steps if step.name == claim.shared)
+        self._catch_up(step.needs)
+        # A step of no parts has stored nothing.
+        finished = {need: self._finished.get(need, ()) for need in step.needs}
 
         def run(part: int) -> tuple[str, str]:
             with self._timed(step.name, part):
-                return self._save(claim.lease, step, part, step.run(self._done, part))
+                return self._save(claim.lease, step, part, step.run(finished, part))
 
         with ThreadPoolExecutor(len(claim.units)) as pool:
             outputs = dict((pool.map if len(claim.units) > 1 else map)(run, claim.units))
         return self._ledger.hand_in(claim.lease, outputs) or self._discard_if_over(claim.lease)
 
-    def _catch_up(self, job: Job, claim: Claim, through: bool) -> list[Step]:
-        """Learn of the steps before the last shared one, or `through` it. Returns the rest."""
-        steps = list(job.steps())
-        if not claim.shared:
-            return steps
-        finished = [step.name for step in steps].index(claim.shared) + through
-        if unknown := [step.name for step in steps[:finished] if step.name not in self._done]:
+    def _catch_up(self, steps: Iterable[Step[object]]) -> None:
+        """Learn where the outputs of those steps are, if other processes have stored any."""
+        if unknown := [step for step in steps if step not in self._finished]:
             stored = self._ledger.outputs(self._id)
-            for name in unknown:
-                count = sum(entry.rpartition("/")[0] == name for entry in stored)
-                self._done.add_stored(name, [stored[f"{name}/{part}"] for part in range(count)])
-        return steps[finished:]
+            for step in unknown:
+                if count := sum(entry.rpartition("/")[0] == step.name for entry in stored):
+                    files = [stored[f"{step.name}/{part}"] for part in range(count)]
+                    self._finished[step] = self._outputs.stored(files)
 
-    def _save(self, lease: Lease, step: Step, part: int, output: object) -> tuple[str, str]:
+    def _save(self, lease: Lease, step: Step[object], part: int, output: object) -> tuple[str, str]:
         name = f"{step.name}/{part}"
         key = f"work/{self._id}/{lease.token}/{name}"
-        self._done.save(output, key)
+        self._outputs.save(output, key)
         return name, key
 
     def _deliver(self, job: Job, lease: Lease, result: Result) -> bool:

@@ -22,30 +22,18 @@ _DOWNLOADS = 8
 _MAP_MODES: dict[str, Any] = {".npy": "c", ".frozen": "r"}
 
 
-class Outputs(Mapping[str, Sequence[Any]]):
-    """A job's finished steps. What this process made stays in memory, and the rest is loaded."""
+class Outputs:
+    """The outputs of a job's parts. What this process saved stays in memory; the rest is loaded."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._steps: dict[str, Sequence[Any]] = {}
         self._outputs: dict[str, Any] = {}
         self._blobs: dict[str, Blob] = {}
         self._files: dict[Hashable, str] = {}
 
-    def __getitem__(self, step: str) -> Sequence[Any]:
-        return self._steps[step]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._steps)
-
-    def __len__(self) -> int:
-        return len(self._steps)
-
-    def add(self, step: str, outputs: Sequence[Any]) -> None:
-        self._steps[step] = outputs
-
-    def add_stored(self, step: str, keys: Sequence[str]) -> None:
-        self._steps[step] = _Stored(self, keys)
+    def stored(self, keys: Sequence[str]) -> Sequence[object]:
+        """A step's outputs, each fetched when it is first looked at."""
+        return _Stored(self, keys)
 
     def save(self, output: object, key: str) -> None:
         tree, blobs = pack(output)
