@@ -92,7 +92,8 @@ class Supervised(Matcher):
         if self.refusals:
             effect = "They are all refusals, and matches like them were refused too."
         note = f"Labelled pairs: {self.labelled:,}. {effect}"
-        return self.plain.report() | {"trust in labels": trust, "notes": [note]}
+        report = self.plain.report()
+        return report | {"trust in labels": trust, "notes": [*report.get("notes", []), note]}
 
     def _odds(self, training: Training, pairs: Pairs) -> Floats:
         sample = pairs[:: len(pairs) // _SAMPLED_PAIRS + 1]

@@ -9,6 +9,7 @@ from onefold.toolkit.boosting import Boosted
 from onefold_auto.clues import Clue
 from onefold_auto.things.credibility import RARE
 from onefold_auto.things.scorecard import Scorecard
+from onefold_auto.things.variants import Variants
 from onefold_auto.things.word_model import LEARNED, directions
 
 _TITLE_MEASURES = ("similarity", "held", "numbers", "no clash", "codes", "whole", "spelling")
@@ -28,6 +29,8 @@ _FEW, _HELD = 0.02, 0.95
 _CLASH, _KEPT_NUMBER, _CLASH_SAY = 0.5, 0.6, 0.4
 # Typos are common if this share of the records have one.
 _TYPOS, _MOSTLY = 0.01, 0.6
+# The least probability of two rows that differ only in a misspelled word.
+_SLIP = 0.9
 # The fields besides its title that describe a thing, and the most say where matches are rare.
 _DESCRIBED, _SPARSE_SAY = 3, 0.5
 _PLACES = {name: place for place, name in enumerate(directions(False))}
@@ -50,7 +53,10 @@ class Learned(Stored):
     the scorecard's credibility too.
     """
 
+    variants: Variants | None = None
+
     def __init__(self, training: Training, clues: list[Clue], trees: Boosted) -> None:
+        every = clues
         self.trees, self.words = trees, [clue.column for clue in clues if clue.measure == LEARNED]
         clues = [clue for clue in clues if clue.measure != LEARNED]
         self.scorecard = Scorecard(training, clues)
@@ -82,6 +88,8 @@ class Learned(Stored):
             believed = self.predict(features)[credibility.mistyped(features)] > 0.5
             common = believed.sum() * training.weight >= max(_TYPOS * len(training.records), 20)
             self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
+        if not linking:
+            self.variants = Variants(training, every, self.predict(features) > 0.5)
 
     def inputs(self, features: Features) -> Floats:
         probability, points = self.scorecard.judge(features, self.others)
@@ -117,6 +125,9 @@ class Learned(Stored):
         if self.sparse and (credibility := self.scorecard.credibility):
             probability = np.minimum(probability, credibility.of(features))
             probability = np.maximum(probability, self.typos * credibility.mistyped(features))
+        if self.variants and (credibility := self.scorecard.credibility):
+            slips = self.variants.slips(features) & credibility.mistyped(features)
+            probability = np.maximum(probability * self.variants.of(features), _SLIP * slips)
         return probability
 
     def predict_groups(self, features: Features, offsets: Ints) -> Floats:
@@ -135,7 +146,7 @@ class Learned(Stored):
         return weights
 
     def report(self) -> dict[str, object]:
-        return {"model": "learned"}
+        return {"model": "learned", "notes": self.variants.notes() if self.variants else []}
 
     def _title(self, features: Features, measure: str) -> Floats:
         return features.values[:, self.groups[_TITLE_MEASURES.index(measure)][0]]

@@ -39,6 +39,8 @@ _SIDED = {
     "unique codes": -1,
     "other fields held": 1,
     "words": 0,
+    "words missing": -1,
+    "letters": 1,
 }
 _SHARED = {"best shared": 1, "second shared": 1, "all shared": 1, "kept and telling": 1}
 _SHARED |= {"widest telling": 1, "sizes clash": -1}
@@ -117,7 +119,9 @@ class WordModel(Stored):
         surprise, proof = (-np.log1p(-0.99 * chance) for chance in (kept, telling))
         reach = telling**2 * np.log(self.holders.clip(1))
         columns = (self.rarity, kept, telling, surprise, proof, numeric, words, self.unique, reach)
-        self.table = np.stack([*columns, self.tokens.unit], axis=1, dtype=np.float32)
+        self.table = np.stack(
+            [*columns, self.tokens.unit, self.tokens.length], axis=1, dtype=np.float32
+        )
         if self.linking:
             self.weights = self.rarity * np.sqrt(kept.clip(0.1))
             size = len(self.titles)
@@ -195,7 +199,7 @@ def _weigh(
             b, b_end = offsets[other], offsets[other + 1]
             kept_all = kept_held = rare_all = rare_held = rest_all = rest_held = 0.0
             surprise = surest = telling = number = own_best = held_best = 0.0
-            unique_words = unique_codes = words = 0.0
+            unique_words = unique_codes = words = missing = letters = 0.0
             units = 0
             for a in range(offsets[own], offsets[own + 1]):
                 term = terms[a]
@@ -213,6 +217,7 @@ def _weigh(
                     continue
                 kept_all, rare_all = kept_all + rarity * kept, rare_all + rarity * word
                 own_best, words = max(own_best, tells), words + word
+                missing, letters = missing + word * (not held), letters + word * table[term, 10]
                 if held:
                     kept_held, rare_held = kept_held + rarity * kept, rare_held + rarity * word
                     held_best, agreeing = max(held_best, tells), agreeing | int(table[term, 9])
@@ -227,6 +232,7 @@ def _weigh(
             row[2], row[3], row[4], row[5] = surprise, surest, telling, number
             row[6], row[7], row[8] = own_best - held_best, unique_words, unique_codes
             row[9], row[10] = (rest_held + 0.5) / (rest_all + 1), words
+            row[11], row[12] = missing, letters
         for measure in range(_SIDED_COUNT):
             out[pair, measure] = min(sides[0, measure], sides[1, measure])
             out[pair, _SIDED_COUNT + measure] = max(sides[0, measure], sides[1, measure])

@@ -35,6 +35,9 @@ _SAME_PROVIDER = {
 }
 # The marks that a provider ignores in a mailbox's name.
 _IGNORED_MARKS = {"gmail.com": r"\.", "proton.me": "[._-]"}
+# Outside webmail, one person seldom has more spellings of a mailbox than this.
+_MOST_TAGS = 4
+_WEBMAIL = r"@(g(oogle)?mail|outlook|hotmail|live|icloud|me|proton(mail)?|yandex|fastmail)\."
 
 
 class Phone(Listed):
@@ -152,8 +155,16 @@ class Email(Listed):
         return similarity
 
 
+def _untagged(addresses: pl.Series) -> pl.Series:
+    """An organisation's mailbox with many tags routes to many parties, so it keeps them."""
+    address = pl.first()
+    mailbox = address.str.replace(r"\+[^@]*@", "@")
+    routes = (address.n_unique().over(mailbox) > _MOST_TAGS) & ~mailbox.str.contains(_WEBMAIL)
+    return addresses.to_frame().select(pl.when(routes).then(address).otherwise(mailbox)).to_series()
+
+
 def _delivered(addresses: pl.Series) -> pl.Series:
-    addresses = addresses.str.replace_all(r"\+[^@]*(@)|;", "$1")
+    addresses = _untagged(addresses.str.replace_all(";", "", literal=True))
     name, domain = addresses.str.splitn("@", 2).struct.unnest()
     domain = domain.replace(_SAME_PROVIDER)
     for provider, marks in _IGNORED_MARKS.items():

@@ -194,3 +194,9 @@ def test_scripts_meet(type_name, foreign, latin):
 def test_one_script_is_left_alone_and_homophones_stay_apart():
     assert set(field_of("surname", "Орлов", "Котов").values) == {"орлов", "котов"}
     assert len(field_of("person-name", "张伟", "章伟", "Ann Lee").values) == 3
+
+
+@pytest.mark.parametrize(("domain", "mailboxes"), [("example.org", 6), ("gmail.com", 1)])
+def test_many_tags_of_an_organisations_mailbox_are_many_parties(domain, mailboxes):
+    tags = ["python", "vim", "ruby", "maps", "sound", "fonts"]
+    assert len(field_of("email", *(f"team+{tag}@{domain}" for tag in tags)).values) == mailboxes

@@ -1,0 +1,107 @@
+"""Tells a list of distinct things with similar names from a table of reworded duplicates.
+
+Noise strikes words and letters by chance, so it leaves patterns that a list of variants lacks:
+
+- If many duplicates differ in one word, many differ in none. With `n[k]` pairs that differ in `k`
+  words, any mixture of Poisson rates has `n[1]² <= 2 n[0] n[2]` (Chao, 1984).
+- A typo is no likelier in a short name than in a long one, but a chance neighbour is.
+
+Each bounds how many such pairs can be matches.
+"""
+
+import numpy as np
+
+from onefold.plugin.data import Features, Pairs, Training
+from onefold.plugin.state import Stored
+from onefold.toolkit.arrays import Flags, Floats, Ints
+from onefold_auto.clues import Clue
+from onefold_auto.things.word_model import LEARNED, directions
+from onefold_auto.types import AGREEMENT
+
+# A bound binds once a count is over twice as high, and by more than this many pairs.
+_SLACK = 4
+# The numbers of letters at which a name becomes middling, and long.
+_LENGTHS = (7, 11)
+_SAMPLED_RECORDS = 2000
+# An address, phone or code confirms a pair if about this many records at most share it.
+_CONFIRMING_HOLDERS = 4
+
+
+class Variants(Stored):
+    """`reworded` and `mistyped`, by the name's length, multiply those pairs' probabilities."""
+
+    def __init__(self, training: Training, clues: list[Clue], believed: Flags) -> None:
+        learned = (clue.column for clue in clues if clue.measure == LEARNED)
+        columns = dict(zip(directions(False), learned, strict=True))
+        self.fewer, self.more = columns["words missing (less)"], columns["words missing (more)"]
+        self.letters = columns["letters (less)"]
+        self.unique = [columns["unique words (less)"], columns["unique words (more)"]]
+        self.spelling = next(clue.column for clue in clues if clue.measure == "spelling")
+        self.contacts = [c for c in clues if c.role in ("own", "home") and c.rarity >= 0]
+        self.needed = float(np.log(max(len(training.records) / _CONFIRMING_HOLDERS, 1)))
+        pairs = Features(training.features.columns, training.features.values[believed])
+        self.reworded = self._share_of_reworded(training, pairs)
+        self.mistyped = self._shares_of_mistyped(training, pairs)
+
+    def of(self, features: Features) -> Floats:
+        by_wording = np.where(self._words_apart(features) > 0, self.reworded, 1)
+        factor = np.where(self._typo(features), self.mistyped[self._length(features)], by_wording)
+        return np.where(self._confirmed(features), 1, factor)
+
+    def slips(self, features: Features) -> Flags:
+        """The pairs of long names in which a typo turns a word of the table into one it lacks."""
+        fewer, more = features.values.T[self.unique]
+        long = self._length(features) == len(_LENGTHS)
+        slips: Flags = self._typo(features) & long & (fewer == 0) & (more == 1)
+        return slips
+
+    def notes(self) -> list[str]:
+        causes = {
+            "differ in a word were kept apart as variants, since few names repeat exactly": (
+                self.reworded
+            ),
+            "are short and a letter apart were kept apart, since longer ones have few typos": (
+                self.mistyped.min()
+            ),
+        }
+        return [f"Names that {cause}." for cause, factor in causes.items() if factor < 1]
+
+    def _share_of_reworded(self, training: Training, pairs: Features) -> float:
+        apart = self._words_apart(pairs)
+        counted = (apart == 0) | ~self._confirmed(pairs)
+        none, one, two = np.bincount(apart[counted], minlength=3)[:3]
+        if training.copies is not None:
+            none += (training.copies - 1).sum() / training.weight
+        # A table's noise may be one change to each duplicate, which makes `two` rare.
+        return float(_share(max(np.sqrt(2 * (none + 1) * (two + 1)), none + 1), one))
+
+    def _shares_of_mistyped(self, training: Training, pairs: Features) -> Floats:
+        some = np.arange(min(len(training.records), _SAMPLED_RECORDS))
+        lengths = self._length(training.featurize(Pairs.of(some, some)))
+        names = np.bincount(lengths, minlength=3) * len(training.records) / max(len(some), 1)
+        typos = np.bincount(self._length(pairs)[self._typo(pairs)], minlength=3)
+        return _share((typos[-1] + 2) / (names[-1] + 1) * names, typos)
+
+    def _typo(self, features: Features) -> Flags:
+        """A title that only adds a short word is spelled alike too, but misses none."""
+        values = features.values.T
+        typo: Flags = (values[self.spelling] > 0) & (values[self.fewer] > 0)
+        return typo
+
+    def _words_apart(self, features: Features) -> Ints:
+        missing = np.nan_to_num(features.values[:, self.more]).astype(np.int64)
+        return np.where(self._typo(features), 0, missing)
+
+    def _length(self, features: Features) -> Ints:
+        return np.digitize(features.values[:, self.letters], _LENGTHS)
+
+    def _confirmed(self, features: Features) -> Flags:
+        values, rarity = features.values.T, np.zeros(len(features), np.float32)
+        for clue in self.contacts:
+            rarity += np.nan_to_num(values[clue.rarity]) * (values[clue.column] >= AGREEMENT)
+        return (rarity >= self.needed) & (rarity > 0)
+
+
+def _share(bound: Floats | float, count: Ints | int) -> Floats:
+    """How many of the counted pairs can be matches, or 1 if the bound does not bind."""
+    return np.where(count > 2 * bound + _SLACK, bound / np.maximum(count, 1), 1)

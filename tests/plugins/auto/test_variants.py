@@ -1,0 +1,57 @@
+"""Lists of distinct things with similar names stay whole, and their real duplicates still merge."""
+
+import itertools
+import random
+
+import onefold
+from tests.benchmarks.listings import Listings
+from tests.invented import groups, mistyped, table
+
+
+def product_lines(count):
+    world = Listings(1)
+    for line, kind in zip(world.words(count), itertools.cycle(world.words(20))):
+        for size in world.sample(["small", "medium", "large", "junior"], 3):
+            yield {"name": f"{line} outdoor {kind} jacket {size}"}
+
+
+def numbered(rows):
+    return [row | {"entity": number} for number, row in enumerate(rows)]
+
+
+def deduped(rows):
+    frame = table(rows)
+    result = onefold.dedupe(frame.drop("entity"))
+    return result, groups(result.frame, "cluster_id"), groups(frame, "entity")
+
+
+def test_variants_stay_apart_and_the_summary_says_so():
+    result, found, truth = deduped(numbered(product_lines(400)))
+    assert found == truth
+    assert any("kept apart as variants" in note for note in result.summary["notes"])
+
+
+def test_copies_among_variants_are_found():
+    rows, chance = numbered(product_lines(400)), random.Random(0)
+    copies = [row | {"name": row["name"].upper()} for row in rows[::40]]
+    typos = [mistyped(row, chance) for row in rows[7::40]]
+    _, found, truth = deduped(rows + copies + typos)
+    assert len(truth - found) <= 3
+
+
+def test_reworded_duplicates_are_no_variants():
+    offers = Listings(101).offers(1500)
+    assert not onefold.dedupe(offers.drop("entity")).summary["notes"]
+
+
+def short_and_long_names():
+    world = Listings(2)
+    short = sorted({world.word()[:6] for _ in range(1500)})
+    short += [name + world.choice("aio") for name in short[::15]]
+    return short, [f"{world.word()} {world.word()}" for _ in range(1000)]
+
+
+def test_short_names_a_letter_apart_are_chance_if_long_ones_have_no_typos():
+    short, long = short_and_long_names()
+    _, found, truth = deduped(numbered({"name": name} for name in short + long))
+    assert len(found) >= 0.995 * len(truth)
