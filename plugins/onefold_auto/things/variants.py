@@ -61,7 +61,7 @@ class Variants(Stored):
                 self.reworded
             ),
             "are short and a letter apart were kept apart, since longer ones have few typos": (
-                self.mistyped.min()
+                float(self.mistyped.min())
             ),
         }
         return [f"Names that {cause}." for cause, factor in causes.items() if factor < 1]

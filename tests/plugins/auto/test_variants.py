@@ -44,14 +44,11 @@ def test_reworded_duplicates_are_no_variants():
     assert not onefold.dedupe(offers.drop("entity")).summary["notes"]
 
 
-def short_and_long_names():
-    world = Listings(2)
-    short = sorted({world.word()[:6] for _ in range(1500)})
-    short += [name + world.choice("aio") for name in short[::15]]
-    return short, [f"{world.word()} {world.word()}" for _ in range(1000)]
-
-
 def test_short_names_a_letter_apart_are_chance_if_long_ones_have_no_typos():
-    short, long = short_and_long_names()
-    _, found, truth = deduped(numbered({"name": name} for name in short + long))
-    assert len(found) >= 0.995 * len(truth)
+    world = Listings(2)
+    letters = (world.choices("abcdefghiklmnoprstuw", k=world.randint(5, 7)) for _ in range(3000))
+    short = sorted(set(map("".join, letters)))
+    long = [f"{world.word()} {world.word()} creole" for _ in range(1000)]
+    names = [*short, *(name + "a" for name in short[::60]), *long]
+    _, found, truth = deduped(numbered({"name": name} for name in names))
+    assert len(found) >= len(truth) - 5
