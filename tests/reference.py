@@ -7,7 +7,7 @@ import click
 
 from onefold import JobSpec
 from onefold.cli.main import main
-from onefold.kinds import KINDS
+from onefold.kinds import job_kinds
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 _TOP = """# Reference
@@ -60,7 +60,7 @@ def page():
         )
         for _, command, context in commands
     ]
-    jobs = ", ".join(KINDS)
+    jobs = ", ".join(job_kinds())
     shared = [
         (*option, ", ".join(names).replace(jobs, "every job")) for option, names in takers.items()
     ]

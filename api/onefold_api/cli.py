@@ -7,7 +7,7 @@ import click
 
 from onefold.cli.jobs import store_option
 from onefold.cli.settings import spec_from, spec_options
-from onefold.kinds import KINDS, particular_settings
+from onefold.kinds import job_kinds, particular_settings
 from onefold_api.review import REVIEW_ROWS
 from onefold_workers.cli.options import as_arguments, worker_options
 from onefold_workers.settings import MEGABYTE
@@ -74,7 +74,9 @@ def serve(**given: Any) -> None:
     )
 )
 @click.argument("inputs", nargs=-1, metavar="[FILE]...")
-@click.option("--job", type=click.Choice(list(KINDS)), help="Default: link for two, else dedupe.")
+@click.option(
+    "--job", type=click.Choice(list(job_kinds())), help="Default: link for two, else dedupe."
+)
 @_host
 @click.option("--port", default=0, type=_PORT, metavar="N", help="Default: one that is free.")
 @click.option("--home", default=".onefold", show_default=True, type=_HOME, help="Keeps answers.")

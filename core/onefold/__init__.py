@@ -4,27 +4,33 @@ Names are imported on first use, so that the command line and plugin registratio
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from onefold.errors import InputError, OnefoldError, OutputError, PluginError, SpecError
-from onefold.plugin.hooks import Command, Method, hookimpl
+from onefold.plugin.hooks import Command, JobKind, Method, hookimpl
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from onefold.evaluation import evaluate
-    from onefold.jobs.align import align
-    from onefold.jobs.authors import authors
     from onefold.jobs.dedupe import dedupe
     from onefold.jobs.link import link
-    from onefold.jobs.sources import sources
     from onefold.lookup.finder import Finder
     from onefold.pipeline.local import run
     from onefold.pipeline.result import Result
     from onefold.spec import JobSpec
 
+    # The jobs of the bundled plugins.
+    align: Callable[..., Result]
+    authors: Callable[..., Result]
+    sources: Callable[..., Result]
+
 __all__ = [
     "Command",
     "Finder",
     "InputError",
+    "JobKind",
     "JobSpec",
     "Method",
     "OnefoldError",
@@ -46,17 +52,19 @@ _HOMES = {
     "Finder": "onefold.lookup.finder",
     "JobSpec": "onefold.spec",
     "Result": "onefold.pipeline.result",
-    "align": "onefold.jobs.align",
-    "authors": "onefold.jobs.authors",
     "dedupe": "onefold.jobs.dedupe",
     "evaluate": "onefold.evaluation",
     "link": "onefold.jobs.link",
     "run": "onefold.pipeline.local",
-    "sources": "onefold.jobs.sources",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'onefold' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    # `from onefold import toolkit` asks here first, perhaps while the plugins are being loaded.
+    if name.isidentifier() and not name.startswith("_") and not find_spec(f"onefold.{name}"):
+        kinds = import_module("onefold.kinds")
+        if name in kinds.job_kinds():
+            return import_module("onefold.pipeline.local").function_for(name)
+    raise AttributeError(f"module 'onefold' has no attribute {name!r}")

@@ -1,33 +1,26 @@
-"""The kinds of job. This table imports none of them, so that `--help` stays quick."""
+"""The kinds of job, with those of plugins. Listing them imports none, so `--help` is quick."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from onefold.errors import SpecError
+from onefold.plugin.hooks import JobKind
+from onefold.plugin.registry import STAGE_KINDS, registry
 
 if TYPE_CHECKING:
     from onefold.spec import JobSpec
 
-
-class JobKind(NamedTuple):
-    """`inputs` names the inputs; a last name that ends in "..." may repeat.
-
-    `settings` are the spec's fields that this job takes and some other job does not.
-    """
-
-    summary: str
-    target: str
-    inputs: tuple[str, ...]
-    settings: tuple[str, ...]
-
-    def check(self, spec: JobSpec) -> None:
-        if len(spec.inputs) != len(self.inputs) and not self.inputs[-1].endswith("..."):
-            wanted = " and ".join(self.inputs)
-            raise SpecError(f"{spec.job} takes {wanted}, but was given {len(spec.inputs)} inputs")
-        changed = spec.model_dump(exclude_defaults=True).keys()
-        if strays := sorted(changed & particular_settings() - set(self.settings)):
-            raise SpecError(f"{spec.job} does not take the setting {strays[0]!r}")
-
-
+# The fields of the spec that every job takes.
+_COMMON = {
+    "job",
+    "inputs",
+    "output",
+    "method",
+    *STAGE_KINDS,
+    "options",
+    "encoding",
+    "seed",
+    "threads",
+}
 _COLUMNS = ("id", "ignore", "types")
 _MODELS = ("model", "save_model")
 _LASTING = ("previous", "changes", "golden", "rules")
@@ -38,33 +31,44 @@ KINDS = {
         "onefold.jobs.dedupe:Dedupe",
         ("INPUT...",),
         ("entity", *_COLUMNS, "clean", "labels", "decisions", *_MODELS, *_LASTING),
+        sample="onefold.testing.samples:dedupe",
     ),
     "link": JobKind(
         "Pair the rows of two tables that are the same thing.",
         "onefold.jobs.link:Link",
         ("LEFT", "RIGHT"),
         ("entity", *_COLUMNS, "cardinality", "labels", "decisions", "pairs", *_MODELS),
-    ),
-    "authors": JobKind(
-        "Split the papers of each author name into people.",
-        "onefold.jobs.authors:Authors",
-        ("PAPERS",),
-        ("id", "labels", *_MODELS),
-    ),
-    "sources": JobKind(
-        "Group search forms by subject.",
-        "onefold.jobs.sources:Sources",
-        ("INPUT...",),
-        ("labels", "forms", "fields", *_MODELS),
-    ),
-    "align": JobKind(
-        "Pair objects from two collections that share no attribute.",
-        "onefold.jobs.align:Align",
-        ("LEFT", "RIGHT"),
-        ("id", "ignore", "anchors", "top", *_MODELS),
+        sample="onefold.testing.samples:link",
     ),
 }
 
 
+def job_kinds() -> dict[str, JobKind]:
+    offers = sorted(registry().offers("job"), key=lambda offer: offer.name)
+    return KINDS | {offer.name: offer.value for offer in offers if offer.name not in KINDS}
+
+
+def kind_of(job: str) -> JobKind:
+    if job in KINDS:
+        return KINDS[job]
+    if job not in (kinds := job_kinds()):
+        broken = registry().excuses()
+        raise SpecError(f"no job is named {job[:40]!r} (there are: {', '.join(kinds)}){broken}")
+    kind: JobKind = registry().find("job", job).value
+    return kind
+
+
+def check_spec(spec: JobSpec) -> JobKind:
+    """The spec's kind of job, if it takes the spec's inputs and settings."""
+    kind = kind_of(spec.job)
+    if len(spec.inputs) != len(kind.inputs) and not kind.inputs[-1].endswith("..."):
+        wanted = " and ".join(kind.inputs)
+        raise SpecError(f"{spec.job} takes {wanted}, but was given {len(spec.inputs)} inputs")
+    changed = spec.model_dump(exclude_defaults=True).keys()
+    if strays := sorted(changed - _COMMON - set(kind.settings)):
+        raise SpecError(f"{spec.job} does not take the setting {strays[0]!r}")
+    return kind
+
+
 def particular_settings() -> set[str]:
-    return {setting for kind in KINDS.values() for setting in kind.settings}
+    return {setting for kind in job_kinds().values() for setting in kind.settings}

@@ -6,8 +6,9 @@ from pydantic import Field as Option
 from onefold.plugin.data import Clusters, Evidence, Pairs, ScoredPairs, single_partners
 from onefold.plugin.stages import Clusterer, StageOptions
 from onefold.toolkit.arrays import Floats, Ints
+from onefold.toolkit.matching import greedy_matching
 from onefold_auto.competition import compete
-from onefold_auto.merging import greedy_matching, merge
+from onefold_auto.merging import merge
 
 
 class ClusterAware(Clusterer):

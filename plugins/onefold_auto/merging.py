@@ -9,7 +9,7 @@ from onefold.plugin.data import Clusters, Pairs, ScoredPairs
 from onefold.toolkit.arrays import Flags, Floats, Ints, expand, offsets_of, run_starts
 from onefold.toolkit.components import components
 from onefold.toolkit.grouping import grouping
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.matching import greedy_matching
 
 Judge = Callable[[Pairs, Ints], Floats]
 
@@ -61,21 +61,6 @@ def merge(scored: ScoredPairs, sources: Ints, judge: Judge | None, threshold: fl
         ends = Pairs.of(renamed[edges.ends.left], renamed[edges.ends.right])
         edges = _rejudged(_Edges(ends, edges.probability, edges.sure), kept, labels, judge)
     return Clusters(labels, _confidence(labels, joined, scored, edges, judge))
-
-
-def greedy_matching(ends: Pairs, probability: Floats, size: int) -> Ints:
-    """The likeliest edges that share no end; ties go to the earlier edge."""
-    order = np.argsort(-probability, kind="stable")
-    taken = np.zeros(len(order), bool)
-    _take_free(ends.left[order], ends.right[order], np.zeros(size, bool), taken)
-    return order[taken]
-
-
-@kernel
-def _take_free(left: Ints, right: Ints, used: Flags, taken: Flags) -> None:
-    for edge in range(len(left)):
-        if not (used[left[edge]] or used[right[edge]]):
-            taken[edge] = used[left[edge]] = used[right[edge]] = True
 
 
 def _next_merges(edges: _Edges, labels: Ints, sources: Ints, threshold: float) -> _Edges:

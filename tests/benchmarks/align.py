@@ -26,8 +26,8 @@ from sklearn.preprocessing import KernelCenterer, normalize
 
 import onefold
 from onefold.files.labels import read_pairs
-from onefold.spaces.collection import read_collection
 from onefold.toolkit.points import dense
+from onefold_align.spaces.collection import read_collection
 
 SETS = ("mfeat-digits", "reuters-en-fr", "cub-image-text")
 METHODS = {

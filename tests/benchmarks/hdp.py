@@ -16,11 +16,11 @@ import numpy as np
 import polars as pl
 
 import onefold
-from onefold.forms.batch import Batch
-from onefold.forms.xml import read_xml
 from onefold.toolkit.arrays import offsets_of
 from onefold_dirichlet.hdp import PROMINENT, TopicCounts
 from onefold_dirichlet.topic_chain import FIRST_TOPICS, Priors, TopicChain, Topics
+from onefold_sources.forms.batch import Batch
+from onefold_sources.forms.xml import read_xml
 
 SEEDS, SWEEPS = 10, 100
 DEFAULTS = TopicCounts().options

@@ -20,8 +20,8 @@ from pathlib import Path
 import polars as pl
 
 import onefold
-from onefold.forms.html import read_html
-from onefold.forms.xml import read_xml
+from onefold_sources.forms.html import read_html
+from onefold_sources.forms.xml import read_xml
 from tests.forms import as_record
 
 METHODS = {

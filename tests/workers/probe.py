@@ -6,8 +6,10 @@ import time
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
-from onefold import Method, hookimpl
+from onefold import JobKind, Method, hookimpl
+from onefold.jobs import PART, Job, Result, Step, apply
 from onefold.plugin.data import Clusters, Feature, Features, Pairs
 from onefold.plugin.stages import Blocker, Clusterer, Featurizer, Matcher, StageOptions
 from onefold.toolkit.pretrained import Pretrained
@@ -62,11 +64,33 @@ class Lowest(Clusterer):
         return Clusters(labels, np.ones(len(labels)))
 
 
+class Tally(Job):
+    """Counts each column's distinct values, a column to a part."""
+
+    class Options(StageOptions):
+        least: int = 0
+
+    def result(self):
+        table = Step("read", apply(lambda: self.table(self.spec.inputs[0]).frame)).output
+        columns = apply(lambda frame: frame.width, table)
+        count = apply(lambda frame, part: frame.to_series(part).n_unique(), table, PART)
+        return apply(self._listed, table, Step("count", count, columns).outputs)
+
+    def _listed(self, frame, counts):
+        listed = pl.DataFrame({"column": frame.columns, "values": list(counts)})
+        return Result(listed.filter(pl.col("values") >= self.options.least), {})
+
+
 def _go_wrong(fault):
     if fault == "kill":
         os.kill(os.getpid(), signal.SIGKILL)
     elif fault:
         raise {"raise": ValueError, "memory": MemoryError, "exit": SystemExit}[fault](PRIVATE)
+
+
+@hookimpl
+def onefold_job():
+    return {"tally": JobKind("Count each column's values.", f"{__name__}:Tally")}
 
 
 @hookimpl

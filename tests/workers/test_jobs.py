@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -219,3 +221,28 @@ def test_workers_share_nothing_but_redis_and_s3(tmp_path, large, s3_bucket):
         until(lambda: not client.redis.exists(keys.SPENT))
         with pytest.raises(onefold.OnefoldError, match="the store has no"):
             client.store.copying_to(tmp_path / "copies").local("work")
+
+
+def test_a_plugin_adds_a_job_for_the_command_line_python_and_the_queue(service, large, tmp_path):
+    frame = pl.read_csv(large, infer_schema=False)
+    counts = {column.name: column.n_unique() for column in frame}
+    lines = [f"{name},{count}\n" for name, count in counts.items() if count >= 2500]
+    assert 0 < len(lines) < len(counts)
+    expected = "".join(["column,values\n", *lines])
+
+    def output(*command):
+        done = subprocess.run(command, env=service.environment(), capture_output=True, text=True)
+        return done.stdout or done.stderr
+
+    command = Path(sys.executable).with_name("onefold"), "tally", large
+    assert output(*command, "--set=tally.least=2500") == expected
+    assert "option least" in output(*command, "--set=tally.least=many")
+    options = {"tally": {"least": 2500}}
+    script = f"import onefold; onefold.tally({str(large)!r}, options={options}, output='-')"
+    assert output(sys.executable, "-c", script) == expected
+    # This process lacks the plugin, and only the workers have it.
+    spec = {"job": "tally", "inputs": [service.client.upload(large)], "options": options}
+    status = service.run(spec).check()
+    assert status.split
+    assert service.result(status.id).decode() == expected
+    assert "does not take the setting 'top'" in service.run(spec | {"top": 3}).error

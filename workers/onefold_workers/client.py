@@ -14,7 +14,7 @@ from typing import Any
 
 from onefold.errors import InputError, SpecError
 from onefold.files.failures import reported
-from onefold.kinds import KINDS
+from onefold.kinds import check_spec, job_kinds
 from onefold.spec import JobSpec
 from onefold_workers.confinement import check_paths
 from onefold_workers.deletion import delete_job
@@ -99,7 +99,7 @@ class Client:
 
         Submitting again with the same `key` returns the same job.
         """
-        spec, limits = _admitted(spec), self.ledger.limits()
+        spec, limits = self._admitted(spec), self.ledger.limits()
         if key and (len(key) > LONGEST_KEY or not key.isprintable()):
             raise SpecError(f"an idempotency key has at most {LONGEST_KEY} printable characters")
         if time_limit is not None and not 0 < time_limit <= limits.time_limit:
@@ -217,15 +217,14 @@ class Client:
                 )
         return statuses
 
-
-def _admitted(given: JobSpec | Mapping[str, Any]) -> JobSpec:
-    spec = given if isinstance(given, JobSpec) else JobSpec.parse(given)
-    spec = spec.model_copy(update={"output": spec.output or "result.csv"})
-    if spec.job not in KINDS:
-        raise SpecError(f"no job is named {spec.job[:40]!r} (there are: {', '.join(KINDS)})")
-    KINDS[spec.job].check(spec)
-    check_paths(spec)
-    return spec
+    def _admitted(self, given: JobSpec | Mapping[str, Any]) -> JobSpec:
+        spec = given if isinstance(given, JobSpec) else JobSpec.parse(given)
+        spec = spec.model_copy(update={"output": spec.output or "result.csv"})
+        # A kind of job that only workers have is checked when one of them takes it.
+        if spec.job in job_kinds() or not any(p.runs(spec.job) for p in self.fleet.past_profiles()):
+            check_spec(spec)
+        check_paths(spec)
+        return spec
 
 
 def _serialised(spec: JobSpec) -> str:

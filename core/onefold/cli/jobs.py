@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from onefold.cli.settings import spec_from, spec_options
-from onefold.kinds import KINDS
+from onefold.kinds import kind_of
 from onefold.plugin.registry import registry
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def store_option(required: bool = False) -> click.Option:
 
 
 def job_command(job: str) -> click.Command:
-    kind = KINDS[job]
+    kind = kind_of(job)
     parameters = [
         click.Argument(["inputs"], nargs=-1, metavar=" ".join(kind.inputs)),
         click.Option(
@@ -63,7 +63,7 @@ def _run(job: str, quiet: bool, **given: Any) -> None:
 
     how = Queued(*(given.pop(name) for name in Queued._fields))
     if not given["inputs"] and not given["spec"]:
-        raise click.UsageError(f"{job} needs {' and '.join(KINDS[job].inputs)}")
+        raise click.UsageError(f"{job} needs {' and '.join(kind_of(job).inputs)}")
     if how.queue is None and (how.detach or how.key or how.time_limit):
         raise click.UsageError("--detach, --key and --time-limit need --queue")
     spec = spec_from(job, given)

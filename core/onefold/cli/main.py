@@ -10,8 +10,8 @@ import click
 
 from onefold.cli.killed import explain_if_killed
 from onefold.errors import OnefoldError
-from onefold.kinds import KINDS
-from onefold.plugin.hooks import Command
+from onefold.kinds import KINDS, job_kinds
+from onefold.plugin.hooks import Command, JobKind
 from onefold.plugin.registry import registry
 
 _OWN = {
@@ -26,12 +26,20 @@ def _commands() -> dict[str, Command]:
     return _OWN | {offer.name: offer.value for offer in registry().offers("command")}
 
 
+def _jobs() -> dict[str, JobKind]:
+    """A plugin's job cannot hide a command."""
+    commands = _commands()
+    return {
+        name: kind for name, kind in job_kinds().items() if name in KINDS or name not in commands
+    }
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*KINDS, *_commands()]
+        return [*_jobs(), *_commands()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in KINDS:
+        if cmd_name in _jobs():
             from onefold.cli.jobs import job_command
 
             return job_command(cmd_name)
@@ -40,7 +48,7 @@ class _LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Jobs"):
-            formatter.write_dl([(name, kind.summary) for name, kind in KINDS.items()])
+            formatter.write_dl([(name, kind.summary) for name, kind in _jobs().items()])
         with formatter.section("Other commands"):
             formatter.write_dl([(name, command.summary) for name, command in _commands().items()])
 
@@ -61,7 +69,7 @@ def main() -> None:
 
 def start() -> None:
     """The installed command."""
-    if sys.argv[1:2] and sys.argv[1] in (*KINDS, *_OWN):
+    if sys.argv[1:2] and sys.argv[1] in (*_jobs(), *_OWN):
         # Imports make many objects and no garbage, and searching them for some would take a fifth
         # of a small job's time. A command that runs for days, such as a server, must search.
         gc.set_threshold(200_000)

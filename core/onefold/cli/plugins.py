@@ -27,7 +27,7 @@ def plugins(context: click.Context) -> None:
     """List the installed methods, stages and field types, with their packages and options."""
     if context.invoked_subcommand:
         return
-    for kind in ("method", *STAGE_KINDS, "field_type"):
+    for kind in ("job", "method", *STAGE_KINDS, "field_type"):
         offers = sorted(registry().offers(kind), key=lambda offer: offer.name)
         if rows := [row for offer in offers for row in _rows(offer)]:
             click.echo(f"{kind.replace('_', ' ').capitalize()}s\n{aligned(rows)}\n")
@@ -68,8 +68,9 @@ def _rows(offer: Offer) -> list[tuple[str, str, str]]:
         stage = offer.load()
     except PluginError as error:
         return [(name, package, str(error))]
-    options = stage.Options.model_fields if offer.kind in STAGE_KINDS else {}
+    options = stage.Options.model_fields if hasattr(stage, "Options") else {}
+    about = offer.value.summary if offer.kind == "job" else stage.__doc__ or ""
     return [
-        (name, package, (stage.__doc__ or "").strip().partition("\n")[0]),
+        (name, package, about.strip().partition("\n")[0]),
         *(("", "", f"  {o}={f.default}  {f.description or ''}") for o, f in options.items()),
     ]

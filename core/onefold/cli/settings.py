@@ -77,7 +77,8 @@ _COMMON = [
 
 
 def spec_options(settings: Iterable[str]) -> list[click.Parameter]:
-    return [*(_PARTICULAR[setting] for setting in settings), *_COMMON]
+    """A plugin's job may name a setting that this release lacks, which then has no option."""
+    return [*(_PARTICULAR[setting] for setting in settings if setting in _PARTICULAR), *_COMMON]
 
 
 def spec_from(job: str, given: dict[str, Any]) -> JobSpec:

@@ -22,7 +22,7 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     columns = [("column", "read as"), *summary.get("columns", {}).items()]
     counts = [
         (label, f"{figure:,}" if isinstance(figure, int) else figure)
-        for label, figure in summary["counts"].items()
+        for label, figure in summary.get("counts", {}).items()
     ]
     notes = [(note,) for note in summary.get("notes", ())]
     stages = summary.get("stages", {}).items()

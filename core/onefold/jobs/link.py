@@ -10,7 +10,7 @@ import polars as pl
 
 from onefold.files.labels import read_pairs
 from onefold.files.metadata import Metadata
-from onefold.files.table import Table, load_table
+from onefold.files.table import Table
 from onefold.pairwise import warnings
 from onefold.pairwise.explanation import explain_rows
 from onefold.pairwise.inputs import Inputs
@@ -46,7 +46,7 @@ class Link(PairJob):
     wants = "links"
 
     def tables(self) -> list[Table]:
-        return [load_table(self.source(path), path, self.spec.id) for path in self.spec.inputs]
+        return [self.table(path) for path in self.spec.inputs]
 
     def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
         split, size = len(tables[0].frame), sum(len(table.frame) for table in tables)

@@ -12,7 +12,7 @@ from onefold.errors import SpecError
 from onefold.files.content import EncodedPath
 from onefold.files.table import find_column
 from onefold.jobs.dedupe import Dedupe
-from onefold.kinds import KINDS
+from onefold.kinds import check_spec
 from onefold.lasting.previous import Previous, read_previous
 from onefold.lookup.asking import Asker
 from onefold.lookup.comparing import comparer
@@ -78,7 +78,7 @@ class Finder:
         spec, attached = spec_for("dedupe", [name], settings)
         path = isinstance(source, str | os.PathLike)
         finished = read_previous(EncodedPath(name, spec.encoding) if path else source, name)
-        KINDS["dedupe"].check(spec)
+        check_spec(spec)
         job = Dedupe(spec, {**attached, name: _named_rows(finished, spec.id)})
         learned = job.read.output, job.normalise.outputs, job.fitted()
         finder = apply(cls, *learned, constant(pl.Series(finished.cluster)))

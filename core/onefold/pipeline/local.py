@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
+from pkgutil import resolve_name
 from typing import Any
 
 from onefold.files.transaction import transaction
 from onefold.files.write import check_apart, check_output
+from onefold.kinds import kind_of
 from onefold.pipeline.job import job_for
 from onefold.pipeline.result import Result
 from onefold.pipeline.steps import Finished, Schedule, Step, Value
@@ -84,6 +86,17 @@ def write_outputs(result: Result, spec: JobSpec) -> None:
 def call(job: str, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Result:
     """Run a job from Python, where a frame or array may stand wherever the spec reads a file."""
     return run(*spec_for(job, inputs, settings))
+
+
+def function_for(job: str) -> Callable[..., Result]:
+    """What `onefold.JOB` is, for a plugin's job."""
+
+    def function(*inputs: Any, **settings: Any) -> Result:
+        return call(job, inputs, settings)
+
+    kind = kind_of(job)
+    function.__name__, function.__doc__ = job, kind.summary
+    return resolve_name(kind.function) if kind.function else function
 
 
 def spec_for(

@@ -53,7 +53,7 @@ class Plan:
             for kind, offer in self.offers.items()
         }
 
-    def check(self, job: str, given: Collection[str], wanted: str) -> None:
+    def check(self, job: str, given: Collection[str], wanted: str | None) -> None:
         """Follow `needs` and `gives` from what the job's input gives to what its output wants."""
         available = set(given)
         for kind, offer in self.offers.items():
@@ -64,7 +64,7 @@ class Plan:
                     f" which neither this {job} job nor an earlier stage gives"
                 )
             available |= stage.gives
-        if wanted not in available:
+        if wanted and wanted not in available:
             raise SpecError(f"{job} needs {wanted}, which none of its stages gives")
 
 
@@ -78,9 +78,11 @@ def stage_names(spec: JobSpec) -> dict[str, str]:
 
 def plan_for(spec: JobSpec) -> Plan:
     method, names = registry().method(spec.method, spec.job), stage_names(spec)
-    if strays := sorted(spec.options.keys() - {*names, *names.values()}):
+    if strays := sorted(spec.options.keys() - {spec.job, *names, *names.values()}):
         stages = ", ".join(f"{kind} {name}" for kind, name in names.items())
-        raise SpecError(f"options are set for {strays[0]!r}, but this job's stages are: {stages}")
+        raise SpecError(
+            f"options are set for {strays[0]!r}, but this job's stages are: {stages or 'none'}"
+        )
     options = {
         kind: {
             **(method.options.get(kind, {}) if name == getattr(method, kind) else {}),

@@ -35,6 +35,23 @@ class Method(NamedTuple):
     with_labels: Mapping[str, str] = {}
 
 
+class JobKind(NamedTuple):
+    """A kind of job: its line in `onefold --help`, and its `Job` class as "module:Class".
+
+    `inputs` names the inputs; a last name that ends in "..." may repeat. `settings` are the
+    optional fields of the spec that it takes, such as "id" or "labels". `function` replaces
+    `onefold.NAME(*inputs, **settings)`, and `sample` makes the contract suite's problem; both are
+    "module:function".
+    """
+
+    summary: str
+    target: str
+    inputs: tuple[str, ...] = ("INPUT",)
+    settings: tuple[str, ...] = ()
+    function: str | None = None
+    sample: str | None = None
+
+
 class Command(NamedTuple):
     """A subcommand: its line in `onefold --help`, and its click command as "module:name"."""
 
@@ -70,6 +87,10 @@ class Hooks:
     @hookspec
     def onefold_method(self) -> Mapping[str, Method] | None:
         """Presets of stages. Plugins may share a method's name if they serve different jobs."""
+
+    @hookspec
+    def onefold_job(self) -> Mapping[str, JobKind] | None:
+        """Kinds of job. Each becomes a command, a function of `onefold`, and a spec's `job`."""
 
     @hookspec
     def onefold_command(self) -> Mapping[str, Command] | None:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import pluggy
 
 from onefold.errors import PluginError, SpecError
-from onefold.plugin.hooks import API_VERSION, Command, Hooks, Method
+from onefold.plugin.hooks import API_VERSION, Command, Hooks, JobKind, Method
 
 STAGE_KINDS = ("blocker", "featurizer", "selector", "matcher", "clusterer")
 
-_VALUES: dict[str, type] = {"method": Method, "command": Command}
+_VALUES: dict[str, type] = {"method": Method, "command": Command, "job": JobKind}
 
 
 class Offer(NamedTuple):
@@ -30,7 +30,7 @@ class Offer(NamedTuple):
     def load(self) -> Any:
         """Import what the offer names. A class from another package is put under guard."""
         try:
-            loaded = resolve_name(self.value)
+            loaded = resolve_name(self.value.target if self.kind == "job" else self.value)
         except Exception as error:
             raise PluginError(f"{self} failed to load: {one_line(error)}") from error
         if self.kind in (*STAGE_KINDS, "field_type") and not registry().is_bundled(self.plugin):
@@ -96,8 +96,15 @@ class Registry:
     def method(self, name: str, job: str) -> Method:
         offers = self.offers("method") if name == "auto" else self._all_offers("method")
         fitting = [offer for offer in offers if job in offer.value.jobs]
+        if name == "auto" and not fitting:
+            # A plugin's job need not have stages.
+            return Method((job,))
         method: Method = self._only(f"{job} method", name, fitting).value
         return method
+
+    def excuses(self) -> str:
+        """To end a message about a missing name: the plugins that might have offered it."""
+        return "".join(f"; plugin {name} failed: {why}" for name, why in self.failures.items())
 
     def _register(self, plugin: object, name: str) -> None:
         if (wanted := getattr(plugin, "ONEFOLD_API", API_VERSION)) != API_VERSION:
@@ -132,8 +139,7 @@ class Registry:
             raise PluginError(f"the {what} {name!r} is offered by both {plugins}; uninstall one")
         if not named:
             known = ", ".join(sorted(offer.name for offer in offers)) or "none"
-            broken = "".join(f"; plugin {p} failed: {why}" for p, why in self.failures.items())
-            raise SpecError(f"no {what} is named {name!r} (installed: {known}){broken}")
+            raise SpecError(f"no {what} is named {name!r} (installed: {known}){self.excuses()}")
         return named[0]
 
 

@@ -17,13 +17,18 @@ class Stored:
 
     An attribute may hold JSON values, arrays, polars series and frames, other `Stored` objects,
     and lists, tuples or text-keyed dicts of these.
+
+    Saved models name the class. One that is renamed, or moves to another package, keeps them
+    opening with `class New(Stored, formerly="module:Old")`.
     """
 
     _classes: ClassVar[dict[str, type[Stored]]] = {}
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, formerly: str | None = None, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         Stored._classes[_class_name(cls)] = cls
+        if formerly:
+            Stored._classes[formerly] = cls
 
 
 def pack(value: object) -> tuple[JsonValue, dict[str, Blob]]:

@@ -14,7 +14,7 @@ from unittest import mock
 import polars as pl
 
 from onefold.errors import SpecError
-from onefold.kinds import KINDS
+from onefold.kinds import job_kinds
 from onefold.pipeline.job import job_for
 from onefold.pipeline.local import call
 from onefold.pipeline.plan import stage_names
@@ -72,8 +72,9 @@ class Trial:
             return getattr(deepcopy(stage), method)(*arguments)
 
     def _specs(self) -> Iterator[JobSpec]:
-        for labels, job, offer in product((None, "labels"), KINDS, registry().offers("method")):
-            if job in offer.value.jobs and (not labels or "labels" in KINDS[job].settings):
+        kinds = {job: kind for job, kind in job_kinds().items() if kind.sample}
+        for labels, job, offer in product((None, "labels"), kinds, registry().offers("method")):
+            if job in offer.value.jobs and (not labels or "labels" in kinds[job].settings):
                 sample = sample_for(job)
                 files = {setting: setting for setting in sample.settings} | {"labels": labels}
                 inputs = ["input"] * len(sample.inputs)

@@ -10,9 +10,9 @@ from onefold import OnefoldError
 from onefold.cli.settings import spec_from
 from onefold.files.labels import read_labels
 from onefold.files.table import load_table
-from onefold.forms.read import read_input
-from onefold.papers.read import read_papers
 from onefold.pipeline.model import load_model
+from onefold_authors.papers.read import read_papers
+from onefold_sources.forms.read import read_input
 from tests.core.files.saved import TABLE_FORMS, TEXT_FORMS, damaged, json_lines, save_table, zipped
 from tests.core.files.test_same_clusters import ROWS
 

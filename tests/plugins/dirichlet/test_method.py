@@ -1,9 +1,9 @@
 import numpy as np
 
 import onefold
-from onefold.forms.batch import Batch
-from onefold.forms.source import Source
 from onefold_dirichlet import hdp, mixture
+from onefold_sources.forms.batch import Batch
+from onefold_sources.forms.source import Source
 from tests.forms import as_items, invented, subjects_by_cluster
 
 ITEMS = as_items(invented(each=30))

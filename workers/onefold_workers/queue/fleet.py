@@ -13,7 +13,7 @@ from onefold_workers.queue.connection import Redis, clock
 
 
 class Plugin(BaseModel):
-    """A method, stage or field type. A method has `jobs` and `stages`; a stage, `options`."""
+    """A job, method, stage or field type. A method has `jobs` and `stages`."""
 
     kind: str
     name: str
@@ -42,8 +42,13 @@ class Profile(BaseModel):
     def _offered(self) -> set[tuple[str, str]]:
         return {(plugin.kind, plugin.name) for plugin in self.plugins}
 
+    def runs(self, job: str) -> bool:
+        return any(job in plugin.jobs for plugin in self.plugins)
+
     def lacks(self, spec: JobSpec) -> list[str]:
         """What a worker of this profile would need in order to run the job."""
+        if not self.runs(spec.job):
+            return [f"the job {spec.job!r}"]
         methods = (p for p in self.plugins if p.kind == "method" and p.name == spec.method)
         method = next((method for method in methods if spec.job in method.jobs), None)
         if method is None:

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, entry_points, version
 from importlib.util import find_spec
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from onefold.kinds import KINDS
 from onefold.plugin.registry import STAGE_KINDS, Offer, registry
 from onefold_workers.logs import describe, log
 from onefold_workers.queue.fleet import Plugin, Profile
@@ -49,7 +50,19 @@ def _digest(package: str) -> str:
 
 
 def _plugins() -> Iterator[Plugin]:
-    for kind in ("method", *STAGE_KINDS, "field_type"):
+    loaded = [*_loaded(("job", "method", *STAGE_KINDS, "field_type"))]
+    jobs = {*KINDS, *(plugin.name for plugin in loaded if plugin.kind == "job")}
+    defaults = {job for plugin in loaded if plugin.name == "auto" for job in plugin.jobs}
+    for plugin in loaded:
+        plugin.jobs = [job for job in plugin.jobs if job in jobs]
+        yield plugin
+        if plugin.kind == "job" and plugin.name not in defaults:
+            # A job that has no stages still has a default method, by which it is routed.
+            yield Plugin(kind="method", name="auto", package=plugin.package, jobs=[plugin.name])
+
+
+def _loaded(kinds: Iterable[str]) -> Iterator[Plugin]:
+    for kind in kinds:
         for offer in registry().offers(kind):
             try:
                 yield _described(offer)
@@ -65,7 +78,8 @@ def _described(offer: Offer) -> Plugin:
         plugin.stages = {kind: name for kind, name in stages.items() if name}
         return plugin
     loaded = offer.load()
-    plugin.summary = (loaded.__doc__ or "").strip().partition("\n")[0]
-    if offer.kind in STAGE_KINDS:
+    about = offer.value.summary if offer.kind == "job" else loaded.__doc__ or ""
+    plugin.summary = about.strip().partition("\n")[0]
+    if offer.kind != "field_type":
         plugin.options = loaded.Options.model_json_schema()
     return plugin

@@ -14,7 +14,7 @@ export function overviewView({ job: { summary }, path, reviewable, signal }) {
   };
   const scores = reviewable && get(`${path}/scores`, {}, signal).then(pairChart);
   return [
-    element("dl.figures", Object.entries(summary.counts).map(figure)),
+    element("dl.figures", Object.entries(summary.counts ?? {}).map(figure)),
     [summary.verdict, ...(summary.warnings ?? []), ...(summary.notes ?? [])]
       .filter(Boolean)
       .map((note) => element("p.note", note)),
