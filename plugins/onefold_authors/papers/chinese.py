@@ -14,7 +14,6 @@ ai zhai che cen pu lou dou chi cong kou bian bu zang sha zhuo gui min dang xi fe
 ouyang sima zhuge shangguan situ xiahou huangfu dongfang linghu murong
 """
 RANKS = {surname: rank for rank, surname in enumerate(_SURNAMES.split(), 1)}
-_COMPOUND = ("欧阳", "司马", "诸葛", "上官", "司徒", "夏侯", "皇甫", "东方", "令狐", "慕容")
 # Characters that are read differently as surnames.
 _READINGS = {"曾": "zeng", "单": "shan", "解": "xie", "仇": "qiu", "区": "ou", "查": "zha"}
 
@@ -34,10 +33,9 @@ def syllables(word: str) -> tuple[str, ...]:
     return found.groups() if (found := _TWO.fullmatch(word)) else ()
 
 
-def romanised(characters: str) -> tuple[str, str]:
+def romanised(surname: str, given: str) -> tuple[str, str]:
     """The surname and the given name, in pinyin."""
     from pypinyin import lazy_pinyin
 
-    cut = 2 if characters.startswith(_COMPOUND) and len(characters) > 2 else 1
-    surname = _READINGS.get(characters[:cut]) or "".join(lazy_pinyin(characters[:cut]))
-    return surname.replace("lv", "lu"), "".join(lazy_pinyin(characters[cut:]))
+    surname = _READINGS.get(surname) or "".join(lazy_pinyin(surname))
+    return surname.replace("lv", "lu"), "".join(lazy_pinyin(given))

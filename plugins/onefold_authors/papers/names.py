@@ -1,4 +1,4 @@
-"""Parses authors' names, however they are ordered, abbreviated or punctuated."""
+"""Reads authors' names: the parser's parts, then what the rest of the file says about them."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,14 @@ from typing import NamedTuple
 
 import polars as pl
 
+from onefold.toolkit.names import (
+    PARTICLES,
+    SHORT_SUFFIXES,
+    SUFFIX,
+    given_name_first,
+    split,
+    without_honorifics,
+)
 from onefold.toolkit.text import fold
 from onefold_authors.papers import chinese
 from onefold_authors.papers.spellings import without_digraphs
@@ -15,14 +23,8 @@ from onefold_authors.papers.spellings import without_digraphs
 END = "<end>"
 _LONGEST, _MOST_WORDS = 200, 8
 _ASIDES = (
-    r"\(.*?\)|\b\d(?:nd|rd|th)\b|[\d'\x00]+|^(?:dr|prof)\b|^(?:and )?others\.?$"
-    r"|\b(?:jr|sr|ii|iii|phd|et\.? ?al(?:ii)?|anonymous)\b|^(?:u\. ?a\.|等|他|и др\.?|…)$"
-)
-_PARTICLES = frozenset(
-    {
-        *("van", "von", "der", "den", "de", "del", "della", "da", "das", "dos", "di", "la", "le"),
-        *("las", "los", "ter", "ten", "zu", "zur", "vom", "el", "al", "dal", "des"),
-    }
+    r"\(.*?\)|\b\d(?:nd|rd|th)\b|[\d'\x00]+|^(?:and )?others\.?$"
+    r"|\b(?:phd|et\.? ?al(?:ii)?|anonymous)\b|^(?:u\. ?a\.|等|他|и др\.?|…)$"
 )
 _COLLECTIVE = re.compile(
     r"\b(?:consorti(?:um|a)|collaborat(?:ion|ive|ors)|group|team|committee|investigators|network"
@@ -30,8 +32,8 @@ _COLLECTIVE = re.compile(
     r"|contributors|on behalf of)\b|课题组|协作组|委员会",
     re.IGNORECASE,
 )
-_HYPHENS = str.maketrans("‐‑‒–−", "-----")
-_WORD = re.compile(r"[^\s._,;:*\"\-]+(?:-[^\s._,;:*\"\-]+)*")
+_HYPHENS = "[‐‑‒–−]"
+_WORD = r"[^\s._,;:*\"\-]+(?:-[^\s._,;:*\"\-]+)*"
 _SPELLINGS = {"lv": "lu", "lyu": "lu"}
 # How likely the surname is to be on the other side: with no comma to say so, and with one.
 _SWAPPED = {False: 0.15, True: 0.01}
@@ -79,8 +81,7 @@ def parse_names(texts: Iterable[str]) -> dict[str, Name | None]:
         pl.Series([_spaced_initials(text[:_LONGEST]) for text in distinct], dtype=pl.String)
     )
     folded = without_digraphs(folded, (text[:_LONGEST] for text in distinct))
-    written = [_split(text or "") for text in folded.str.replace_all(_ASIDES, "")]
-    written = _solid_where_others_are(written)
+    written = _solid_where_others_are(_as_written(folded))
     votes: defaultdict[tuple[str, str], float] = defaultdict(float)
     for name in filter(None, written):
         votes[name.surname, "".join(name.given)] += 1
@@ -122,20 +123,29 @@ def _spaced_initials(text: str) -> str:
     return re.sub(r"\b[A-Z]{2,3}\b", spaced, text)
 
 
-def _split(text: str) -> _Written | None:
-    if chinese.HAN.fullmatch(characters := re.sub(r"[\s,]", "", text)):
-        surname, given = chinese.romanised(characters)
-        return _Written(surname, (given,), True, (characters,))
-    before, after = ([*_words(part)] for part in text.partition(",")[::2])
-    initials = 0
-    while not after and initials < len(before) and _is_initials(before[-1 - initials]):
-        initials += 1
-    if 0 < initials < len(before) and not _is_initials(before[0]):
-        before, after = before[:-initials], before[-initials:]
-    if not (words := [*after, *before]):
+def _as_written(folded: pl.Series) -> list[_Written | None]:
+    texts = folded.str.replace_all(_ASIDES, "").str.replace_all(_HYPHENS, "-").str.strip_chars(" ,")
+    names = given_name_first(texts).str.extract_all(_WORD).list.join(" ")
+    given, middle, family, _ = split(without_honorifics(names))
+    inverted = texts.str.replace(rf", ?(?:{SUFFIX})\.?$", "").str.contains(r",.*\w")
+    return [
+        _written([*filter(None, [first]), *(inner or "").split(), last], comma) if last else None
+        for first, inner, last, comma in zip(given, middle, family, inverted, strict=True)
+    ]
+
+
+def _written(words: list[str], certain: bool) -> _Written | None:
+    """`certain` is whether a comma showed which word is the surname."""
+    if not (words := [word for word in words if word not in SHORT_SUFFIXES]):
         return None
-    certain = bool(after)
-    if not after and len(words) > 1 and _leads(words):
+    if len(words) == 2 and chinese.HAN.fullmatch(characters := words[1] + words[0]):
+        surname, given = chinese.romanised(words[1], words[0])
+        return _Written(surname, (given,), True, (characters,))
+    if not certain and not _is_initials(words[0]) and _is_initials(words[-1]):
+        # As in "Smith J A".
+        cut = max(i for i, word in enumerate(words) if not _is_initials(word)) + 1
+        words, certain = [*words[cut:], *words[:cut]], True
+    if not certain and len(words) > 1 and _leads(words):
         words = [*words[1:], words[0]]
     surname, rest = words[-1].replace("-", ""), tuple(words[:-1][:_MOST_WORDS])
     parts = tuple(words[-1].split("-")) if "-" in words[-1] else ()
@@ -143,12 +153,8 @@ def _split(text: str) -> _Written | None:
 
 
 def _given(words: tuple[str, ...]) -> tuple[str, ...]:
-    kept = (word for i, word in enumerate(words) if i == 0 or word not in _PARTICLES)
+    kept = (word for i, word in enumerate(words) if i == 0 or word not in PARTICLES)
     return tuple(part for word in kept for part in word.split("-"))[:_MOST_WORDS]
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.translate(_HYPHENS))
 
 
 def _is_initials(word: str) -> bool:

@@ -9,13 +9,19 @@ import polars as pl
 from onefold.plugin.fields import Column, Field, Role
 from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
+from onefold.toolkit.names import (
+    DOUBTFUL_PARTICLES,
+    PARTICLES,
+    SUFFIX,
+    given_name_first,
+    split,
+    without_honorifics,
+)
 from onefold.toolkit.text import blank, where, words
 from onefold_auto.types import CLOSE
 from onefold_auto.types.legal_forms import FIRM, without_legal_form
 from onefold_auto.types.spelling import Spelled, Spoken, spelling
 
-_HONORIFIC = r"^(?:(?:mr|mrs|ms|miss|mx|master|dr|prof|sir|dame|rev|capt|herr|frau|mme|mlle) )+"
-_SUFFIX = "jr|sr|junior|senior|ii|iii|iv"
 _NAME_WORDS = ("name", "names", "fullname", "nombre", "nom", "naam", "nome", "姓名", "名字")
 _PERSON_WORDS = ("full", "fullname", "person", "patient", "student", "employee", "姓名")
 # The commonest Chinese and Korean surnames: they start most names in those scripts.
@@ -24,7 +30,7 @@ _SEX_WORDS = ("sex", "gender", "geschlecht", "sexe", "sexo", "sesso", "geslacht"
 _MOST_SEXES = 12
 _FEMALE, _MALE = "^(f|w|muj|ж|女)", "^(m|h|м|男)"
 _ONE_WORD = r"^[\p{L}\p{M}'.-]+$"
-_PARTICLES = "van|von|der|den|de|del|della|da|das|do|dos|di|du|la|le|los|ter|ten|bin|al|el|y"
+_PARTICLE = rf"\b(?:{'|'.join((*PARTICLES, *DOUBTFUL_PARTICLES))})\b"
 _FORMER_WORDS = ("maiden", "nee", "geburtsname", "maidenname")
 _NICKNAME_WORDS = ("nickname", "nick", "preferred", "rufname")
 _MR_AND_MRS = r"^(?:mr|mrs|dr|herr|frau) (?:and|und) (?:mr|mrs|ms|dr|herr|frau)\b ?"
@@ -65,11 +71,11 @@ def _name_words(values: pl.Series, whole: bool = False) -> pl.Series:
     weak = values.str.contains(_WEAK_AND + " " * whole)
     values = where(values, weak, lambda some: some.str.replace(_WEAK_AND, "$1 and $2"))
     values = where(values, values.str.contains(" [au]nd "), _as_couples)
-    return values.str.replace(_HONORIFIC, "")
+    return without_honorifics(values)
 
 
 def _as_couples(names: pl.Series) -> pl.Series:
-    names = names.str.replace(_MR_AND_MRS, "spouse and ").str.replace(_HONORIFIC, "")
+    names = without_honorifics(names.str.replace(_MR_AND_MRS, "spouse and "))
     one, other = names.str.extract_groups(_COUPLE).struct.unnest()
     both = (one + "&" + other).zip_with(one <= other, other + "&" + one)
     return (both + names.str.replace(_COUPLE, "")).fill_null(names).str.strip_chars()
@@ -188,7 +194,7 @@ class NameSuffix(Spelled):
     chance = 0.4
 
     def recognise(self, column: Column) -> float:
-        return 0.9 if column.share(rf"^({_SUFFIX})\.?$") > 0.7 and column.share("^[js]") else 0
+        return 0.9 if column.share(rf"^({SUFFIX})\.?$") > 0.7 and column.share("^[js]") else 0
 
     def normalise(self, values: pl.Series) -> pl.Series:
         return words(values).replace({"junior": "jr", "ii": "jr", "senior": "sr"})
@@ -252,28 +258,19 @@ class PersonName(Spoken, Spelled):
         return names
 
     def _personal(self, values: pl.Series) -> pl.Series:
-        values = values.str.replace(rf",? ({_SUFFIX})\.?(,.*)?$", "$2 $1")
-        inverted = rf"^([^,]+),(.+?)( (?:{_SUFFIX}))?$"
-        values = values.str.replace(inverted, "$2 $1$3").str.replace_all("-", "", literal=True)
-        values = _name_words(values, whole=True)
-        eastern = values.str.contains(r"^[\p{Han}\p{Hangul}] ?[\p{Han}\p{Hangul}]{1,3}$")
-        return where(values, eastern, lambda names: names.str.replace("^(.) ?(.+)", "$2 $1"))
+        ordered = given_name_first(values).str.replace_all("-", "", literal=True)
+        return _name_words(ordered, whole=True)
 
     def parts(self, values: pl.Series) -> dict[str, pl.Series]:
         """The pieces of normalised names."""
-        suffix = NameSuffix().normalise(values.str.extract(rf" ({_SUFFIX})$"))
-        name = values.str.replace(rf" ({_SUFFIX})$", "")
-        given, middle = name.str.extract(r"^(\S+) "), name.str.extract(r" (.+) ")
-        middle = words(middle.str.replace_all(rf"\b(?:{_PARTICLES})\b", ""))
+        given, middle, family, suffix = split(values)
         # All of "baby girl" stands for the given name.
-        newborn = name.str.contains(f"{_NEWBORN} ")
-        given = name.str.extract(r"^(.+) ").zip_with(newborn, given)
-        family = name.str.extract(r"(\S+)$")
+        newborn = values.str.contains(f"{_NEWBORN} ") & given.is_not_null()
         return {
-            "given": given,
+            "given": (given + (" " + middle).fill_null("")).zip_with(newborn, given),
             "family": family,
-            "suffix": suffix,
-            "middle": blank(middle, newborn),
+            "suffix": NameSuffix().normalise(suffix),
+            "middle": blank(words(middle.str.replace_all(_PARTICLE, "")), newborn),
         }
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
