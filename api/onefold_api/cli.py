@@ -69,7 +69,9 @@ def serve(**given: Any) -> None:
 @click.command(
     params=spec_options(
         sorted(
-            particular_settings() - {"save_model", "golden", "rules", "changes", "forms", "fields"}
+            particular_settings()
+            - {"save_model", "golden", "rules", "changes", "forms", "fields"}
+            - {"provenance", "unique", "prefer", "keep"}
         )
     )
 )

@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from onefold.evaluation import evaluate
-    from onefold.jobs.dedupe import dedupe
-    from onefold.jobs.link import link
+    from onefold.jobs.functions import dedupe, link
     from onefold.lookup.finder import Finder
     from onefold.pipeline.local import run
     from onefold.pipeline.result import Result
@@ -52,9 +51,9 @@ _HOMES = {
     "Finder": "onefold.lookup.finder",
     "JobSpec": "onefold.spec",
     "Result": "onefold.pipeline.result",
-    "dedupe": "onefold.jobs.dedupe",
+    "dedupe": "onefold.jobs.functions",
     "evaluate": "onefold.evaluation",
-    "link": "onefold.jobs.link",
+    "link": "onefold.jobs.functions",
     "run": "onefold.pipeline.local",
 }
 

@@ -23,21 +23,22 @@ _COMMON = {
 }
 _COLUMNS = ("id", "ignore", "types")
 _MODELS = ("model", "save_model")
-_LASTING = ("previous", "changes", "golden", "rules")
+_MATCHING = ("entity", *_COLUMNS, "use", "pair", "same_if", "apart_if", "threshold")
+_LASTING = ("previous", "changes", "golden", "rules", "provenance", "unique", "prefer")
 
 KINDS = {
     "dedupe": JobKind(
         "Find the rows that are the same thing.",
         "onefold.jobs.dedupe:Dedupe",
         ("INPUT...",),
-        ("entity", *_COLUMNS, "clean", "labels", "decisions", *_MODELS, *_LASTING),
+        (*_MATCHING, "clean", "labels", "decisions", *_MODELS, *_LASTING),
         sample="onefold.testing.samples:dedupe",
     ),
     "link": JobKind(
         "Pair the rows of two tables that are the same thing.",
         "onefold.jobs.link:Link",
         ("LEFT", "RIGHT"),
-        ("entity", *_COLUMNS, "cardinality", "labels", "decisions", "pairs", *_MODELS),
+        (*_MATCHING, "cardinality", "keep", "top", "labels", "decisions", "pairs", *_MODELS),
         sample="onefold.testing.samples:link",
     ),
 }

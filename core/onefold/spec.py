@@ -3,7 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+)
 
 from onefold.errors import SpecError
 
@@ -17,6 +25,22 @@ def _text_codec(name: str) -> str:
     except LookupError as error:
         raise ValueError(f"{name!r:.40} is no encoding; try one such as windows-1251") from error
     return name
+
+
+def _texts(value: Any) -> Any:
+    """Python may give one text for a list of them, lists of columns, or a dict of pairings."""
+    if isinstance(value, Mapping):
+        return [f"{_listing(left)}={_listing(right)}" for left, right in value.items()]
+    if isinstance(value, list | tuple):
+        return [_listing(item) for item in value]
+    return [value] if isinstance(value, str) else value
+
+
+def _listing(columns: Any) -> Any:
+    return ",".join(map(str, columns)) if isinstance(columns, list | tuple) else columns
+
+
+Texts = Annotated[list[str], BeforeValidator(_texts)]
 
 
 class JobSpec(BaseModel):
@@ -45,13 +69,27 @@ class JobSpec(BaseModel):
         Literal["person", "household", "organisation", "place", "product", "work", "event"] | None
     ) = Field(None, description="What a row stands for. Inferred unless given.")
     id: str | None = Field(None, description="The id column, if it is not named id.")
-    ignore: list[str] = Field([], description="Columns that are no evidence.")
+    ignore: Texts = Field([], description="Columns that are no evidence.")
+    use: Texts = Field([], description="The only columns that are evidence.")
+    pair: Texts = Field([], description="Columns that hold one field, each as LEFT=RIGHT.")
     types: dict[str, str] = Field({}, description="Field types that override the inferred ones.")
     clean: list[Annotated[int, Field(ge=1, le=62)]] = Field(
         [], description="For dedupe: the inputs, counted from 1, that are free of duplicates."
     )
     cardinality: Literal["auto", "one-to-one", "one-to-many", "many-to-one", "many-to-many"] = (
         Field("auto", description="For links: how many left rows go with how many right rows.")
+    )
+    same_if: Texts = Field(
+        [], description="Rows that are equal in these columns are one entity, each as A or A,B."
+    )
+    apart_if: Texts = Field(
+        [], description="Rows that differ in such a column are never one entity."
+    )
+    threshold: float | None = Field(
+        None, gt=0, lt=1, description="The probability that a match needs; 0.5 unless given."
+    )
+    keep: Literal["left", "right", "all"] | None = Field(
+        None, description="For links: whose rows are listed even if they have no partner."
     )
 
     labels: Annotated[str | None, READS] = Field(
@@ -70,6 +108,11 @@ class JobSpec(BaseModel):
         None, description="For dedupe: where to write one merged record per entity."
     )
     rules: dict[str, str] = Field({}, description="By column, how a golden value is chosen.")
+    provenance: bool = Field(True, description="Whether golden records have the _from columns.")
+    unique: Annotated[str | None, WRITES] = Field(
+        None, description="For dedupe: where to write one original row per entity."
+    )
+    prefer: Texts = Field([], description="Which row is kept for unique, ahead of the fullest.")
     pairs: Annotated[str | None, READS] = Field(None, description="For links: score just these.")
     forms: Annotated[str | None, WRITES] = Field(
         None, description="For sources: where to list each form, with its action and fields."
@@ -78,7 +121,9 @@ class JobSpec(BaseModel):
         None, description="For sources: where to list the fields that a subject's forms share."
     )
     anchors: Annotated[str | None, READS] = Field(None, description="For align: known pairs.")
-    top: int | None = Field(None, ge=1, le=100, description="For align: candidates per object.")
+    top: int | None = Field(
+        None, ge=1, le=100, description="For link and align: candidates per row."
+    )
     model: Annotated[str | None, READS] = Field(None, description="A saved model to apply.")
     save_model: Annotated[str | None, WRITES] = Field(None, description="Where to save the model.")
 

@@ -10,7 +10,7 @@ def onefold_job() -> dict[str, JobKind]:
             "Split the papers of each author name into people.",
             "onefold_authors.job:Authors",
             ("PAPERS",),
-            ("id", "labels", "model", "save_model"),
+            ("id", "threshold", "labels", "model", "save_model"),
             function="onefold_authors.job:authors",
             sample="onefold_authors.sample:sample",
         )

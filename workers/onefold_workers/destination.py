@@ -19,6 +19,8 @@ def check_destination(path: str, spec: JobSpec, store: Store, setting: str) -> N
     target, name = Location.parse(path), shown(path)
     with reported(OutputError, f"cannot write {name}"):
         check_replaceable(target, name, model=setting == "save_model")
+        # A result may replace the previous one, which it continues.
+        spec = spec.model_copy(update={"previous": None}) if setting == "output" else spec
         check_apart(path, filter(is_remote, spec.paths(READS)))
         # The job knows only the uploaded copy of a file, so the original is told by its bytes.
         keys = stored_keys(spec) if target.is_local and Path(target.path).is_file() else []

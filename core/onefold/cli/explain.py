@@ -11,7 +11,7 @@ from onefold.cli.summary import aligned
 from onefold.kinds import KINDS
 
 if TYPE_CHECKING:
-    from onefold.pipeline.explanation import Explanation, FieldEvidence
+    from onefold.pipeline.explanation import FieldEvidence
 
 
 @click.command(params=spec_options(name for name in KINDS["link"].settings if name != "save_model"))
@@ -32,7 +32,7 @@ def explain(one_id: str, other_id: str, **given: Any) -> None:
     explanation = result.explain(one_id, other_id)
     header = ("field", one_id, other_id, "similarity", "weight")
     click.echo(
-        f"{aligned([header, *map(evidence_row, explanation.fields)])}\n\n{_verdict(explanation)}"
+        f"{aligned([header, *map(evidence_row, explanation.fields)])}\n\n{explanation.verdict()}"
     )
 
 
@@ -46,13 +46,3 @@ def evidence_row(evidence: FieldEvidence) -> tuple[str, ...]:
         "" if evidence.similarity is None else f"{evidence.similarity:.2f}",
         f"{evidence.weight:+.1f}" if evidence.weight else "",
     )
-
-
-def _verdict(explanation: Explanation) -> str:
-    alone = f"On its own, this pair has probability {explanation.probability:.3f}."
-    likely = explanation.probability >= 0.5
-    if explanation.matched:
-        return f"Matched. {alone}" + ("" if likely else " Other rows tie them together.")
-    if likely and not explanation.compared:
-        return f"Not matched. {alone} The search did not propose it."
-    return f"Not matched. {alone}" + (" Other rows speak against it." if likely else "")

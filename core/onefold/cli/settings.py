@@ -28,6 +28,20 @@ _PARTICULAR = {
     ),
     "id": _option("--id", "COLUMN", "The id column, if it is not named id."),
     "ignore": _option("--ignore", "COLUMN", "A column that is no evidence.", multiple=True),
+    "use": _option("--use", "COLUMN", "Take only such columns as evidence.", multiple=True),
+    "pair": _option(
+        "--pair", "LEFT=RIGHT", "Columns that hold one field, as in first,last=name.", multiple=True
+    ),
+    "same_if": _option(
+        "--same-if", "COLUMN[,COLUMN]", "Rows with equal values are one entity.", multiple=True
+    ),
+    "apart_if": _option(
+        "--apart-if", "COLUMN", "Rows with different values are never one entity.", multiple=True
+    ),
+    "threshold": _option(
+        "--threshold", "P", "The probability that a match needs. Default: 0.5.", type=float
+    ),
+    "keep": _option("--keep", "SIDE", "Also list the rows with no partner: left, right or all."),
     "types": _option("--type types", "COLUMN=TYPE", "Read a column as this type.", multiple=True),
     "clean": _option(
         "--clean", "N", "The Nth input is free of duplicates.", type=int, multiple=True
@@ -51,14 +65,26 @@ _PARTICULAR = {
     "rules": _option(
         "--rule rules",
         "COLUMN=RULE",
-        "How --golden chooses: common, longest, newest:COLUMN, source or source:COLUMN=A,B.",
+        "How --golden chooses: common, longest, min, max, sum, all, newest:COLUMN, oldest:COLUMN,"
+        " source or source:COLUMN=A,B.",
+        multiple=True,
+    ),
+    "provenance": click.Option(
+        ["--provenance/--no-provenance"], default=None, help="Give --golden its _from columns."
+    ),
+    "unique": _option("--unique", "FILE", "Write one original row per entity: the most complete."),
+    "prefer": _option(
+        "--prefer",
+        "ORDER",
+        "The row that --unique keeps: first, last, newest:COLUMN, oldest:COLUMN, source or"
+        " source:COLUMN=A,B.",
         multiple=True,
     ),
     "pairs": _option("--pairs", "FILE", "Score just these left_id,right_id pairs."),
     "forms": _option("--forms", "FILE", "Write a row per form, with its action and fields."),
     "fields": _option("--fields", "FILE", "Write the fields that each subject's forms share."),
     "anchors": _option("--anchors", "FILE", "The known left_id,right_id pairs."),
-    "top": _option("--top", "K", "List K ranked candidates for each left object.", type=int),
+    "top": _option("--top", "N", "List the N best candidates of each row, sure or not.", type=int),
     "model": _option("--model", "FILE", "Apply a saved model instead of learning."),
     "save_model": _option("--save-model", "FILE", "Save what was learned."),
 }

@@ -31,10 +31,16 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         [(summary["verdict"],)] if "verdict" in summary else [],
         columns if len(columns) > 1 else [],
         counts,
+        _by_source(summary.get("sources", {})),
         notes,
         [(f"Warning: {warning}",) for warning in summary.get("warnings", ())],
     ]
     click.echo("\n\n".join(aligned(rows) for rows in sections if rows), err=True)
+
+
+def _by_source(sources: Mapping[str, Mapping[str, int]]) -> list[Sequence[object]]:
+    rows = [(name, *(f"{n:,}" for n in counts.values())) for name, counts in sources.items()]
+    return [("source", *next(iter(sources.values()))), *rows] if sources else []
 
 
 def _width(text: str) -> int:

@@ -76,6 +76,11 @@ def check(location: Location, name: str) -> None:
             raise OutputError(f"cannot write {name}: the database is read-only")
 
 
+def exists(location: Location, name: str) -> bool:
+    with begin(location) as database:
+        return _Table(database, location, name).exists()
+
+
 def is_same(target: Location, other: Location, written: bool) -> bool:
     """A table has many addresses, so where two could be one, the servers are asked."""
     tables = {_target(place)[-1].rpartition(".")[2].lower() for place in (target, other)}

@@ -23,6 +23,9 @@ class Database(Protocol):
     def check(self, location: Location, name: str) -> None:
         """Refuse what `write` would, as far as that is known without the rows."""
 
+    def exists(self, location: Location, name: str) -> bool:
+        """Whether the table that `write` would replace is there."""
+
     def is_same(self, target: Location, other: Location, written: bool) -> bool:
         """Whether an output is the same table as another, which is read or `written`."""
 

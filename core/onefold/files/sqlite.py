@@ -40,8 +40,12 @@ def read(location: Location, name: str, notes: list[str]) -> pl.DataFrame:
 
 def check(location: Location, name: str) -> None:
     if Path(location.path).exists():
-        with closing(_read_only(location)) as database:
-            _Table(database, location, name).exists()
+        exists(location, name)
+
+
+def exists(location: Location, name: str) -> bool:
+    with closing(_read_only(location)) as database:
+        return _Table(database, location, name).exists()
 
 
 def is_same(target: Location, other: Location, written: bool) -> bool:

@@ -73,6 +73,13 @@ def check_replaceable(target: Location, name: str, model: bool = False) -> None:
             )
 
 
+def is_stored(target: Location) -> bool:
+    """Only "not found" means no: s3fs's own `exists` takes a refusal for that too."""
+    with suppress(FileNotFoundError):
+        return s3().size(target.path) is not None
+    return False
+
+
 def is_same_place(target: Location, other: Location, written: bool = False) -> bool:
     """Whether writing the target would overwrite another place, which is read or `written`."""
     if target.kind == "postgresql" or other.kind == "postgresql":

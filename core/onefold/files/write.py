@@ -39,6 +39,19 @@ def check_apart(path: str, inputs: Iterable[str], outputs: Iterable[str] = ()) -
             raise OutputError(f"{name} is named for two outputs; give each its own")
 
 
+def is_yet_to_be_written(path: str, output: str) -> bool:
+    """Whether a place is that of an output, and nothing is there."""
+    place, target = Location.parse(path), Location.parse(output)
+    with reported(OutputError, f"cannot write {_name_of(output)}"):
+        if target.kind == "stream" or not targets.is_same_place(target, place, written=True):
+            return False
+        if place.is_local and not Path(place.path).exists():
+            return True
+        if place.is_database:
+            return not database_for(place).exists(place, _name_of(path))
+        return place.kind == "s3" and not targets.is_stored(place)
+
+
 @contextmanager
 def replacing(path: str) -> Iterator[Path]:
     """A scratch file that takes the place of `path` once the block, or its transaction, ends."""

@@ -1,8 +1,8 @@
 """The dedupe job: a cluster for every row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,7 @@ import polars as pl
 from onefold.errors import SpecError
 from onefold.files.content import name_of
 from onefold.files.table import Table, load_together
-from onefold.files.write import write_table
-from onefold.lasting import golden
+from onefold.lasting import golden, unique
 from onefold.lasting.identity import Succession
 from onefold.lasting.incremental import Standing
 from onefold.lasting.previous import (
@@ -31,8 +30,7 @@ from onefold.pairwise.rows import for_rows, natural_order, numbered
 from onefold.pairwise.summary import summarise
 from onefold.pairwise.work import Assembled, Fitted, Scoring, Work, likely_pairs
 from onefold.pipeline.explanation import Explanation
-from onefold.pipeline.local import call
-from onefold.pipeline.result import Result
+from onefold.pipeline.result import Derived, Result
 from onefold.pipeline.steps import PART, Step, Value, apply, both, constant
 from onefold.plugin.data import Clusters, ScoredPairs
 from onefold.plugin.fields import Field
@@ -40,14 +38,6 @@ from onefold.plugin.stages import Clusterer
 from onefold.plugin.state import Stored
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Flags, Ints
-
-
-def dedupe(*inputs: Any, **settings: Any) -> Result:
-    """Find the rows that are the same thing, in files or in polars, pandas or Arrow tables.
-
-    `settings` are the fields of `JobSpec`.
-    """
-    return call("dedupe", inputs, settings)
 
 
 @dataclass(frozen=True)
@@ -68,7 +58,9 @@ class Dedupe(PairJob):
             raise SpecError(f"clean names input {max(spec.clean)}, of only {len(spec.inputs)}")
         if spec.clean:
             self.plan.check("dedupe with clean inputs", self.given(), "separate sources")
-        for setting, needed in (("changes", "previous"), ("rules", "golden")):
+        # With no output, the caller is Python, and can ask the result for these tables.
+        tables = (("rules", "golden"), ("prefer", "unique")) if spec.output else ()
+        for setting, needed in (("changes", "previous"), *tables):
             if getattr(spec, setting) and not getattr(spec, needed):
                 raise SpecError(f"the setting {setting!r} needs {needed!r} too")
         self.incremental = bool(spec.previous and spec.model)
@@ -78,7 +70,9 @@ class Dedupe(PairJob):
         table = load_together([self.source(path) for path in paths], paths, self.spec.id)
         if LAST_ID in table.frame.columns:
             table = replace(table, labelling=(*table.labelling, LAST_ID))
-        golden.rules_for(table, self.spec.rules)  # a bad rule should not wait for the result
+        # A bad rule should not wait for the result.
+        golden.check_rules(table, self.spec.rules)
+        unique.preferences(table, self.spec.prefer)
         return [table]
 
     def clean_sources(self, table: Table) -> Ints | None:
@@ -196,32 +190,55 @@ class Dedupe(PairJob):
         table, (found, clusterer) = work.inputs.tables[0], clustering
         clusters = for_rows(work, found)
         ids = numbered(clusters.labels, order)
-        counts, files, extra = _counts(ids), self.files(work), []
+        counts, derived, extra = _counts(ids), dict[str, Callable[[], Derived]](), []
         if past:
             recalled, previous = past
             succession = Succession.of(ids, recalled, previous)
             ids, extra = succession.ids, [pl.Series(LAST_ID, np.full(len(ids), succession.last_id))]
             counts |= recalled.counts(previous) | succession.counts()
-            if self.spec.changes:
-                files["changes"] = partial(write_table, succession.changes)
-        if self.spec.golden:
-            rules = golden.rules_for(table, self.spec.rules)
-            merged, metadata = golden.golden(table, ids, order, rules, fields)
-            # A cluster's id names the same entity again only if ids are handed on.
-            metadata = replace(metadata, key=("cluster_id",) if self.spec.previous else ())
-            files["golden"] = partial(write_table, merged, metadata=metadata)
+            derived["changes"] = lambda: Derived(succession.changes)
+        derived["golden"] = cache(lambda: self._golden(work.inputs, ids, order, fields))
+        derived["unique"] = cache(lambda: self._unique(table, ids, order))
+        asked = {name: make().write for name, make in derived.items() if getattr(self.spec, name)}
 
         def explain(one_id: str, other_id: str) -> Explanation:
             one, other = table.row_of(one_id), table.row_of(other_id)
-            return explain_rows(work, one, other, bool(ids[one] == ids[other]))
+            return explain_rows(work, one, other, bool(ids[one] == ids[other]), ids)
 
         confidence = pl.Series("confidence", clusters.confidence.round(4))
         added = (pl.Series("cluster_id", ids), confidence, *extra)
         warned = warnings.about_clusters(work.records, found.labels)
         summary = summarise(self.plan, work, counts, clusterer, work.scored.probability, warned)
+        if table.source_column:
+            summary["sources"] = unique.by_source(table, ids)
+        if past and past[1].frame.is_empty():
+            summary["notes"].append("There was no previous result yet, so every entity is new.")
         return Result(
-            table.with_results(*added), summary, explain, files, table.metadata_with(*added)
+            table.with_results(*added),
+            summary,
+            explain,
+            self.files(work) | asked,
+            table.metadata_with(*added),
+            derived=derived,
+            rows=pl.int_range(len(ids), dtype=pl.UInt32, eager=True),
         )
+
+    def _golden(self, inputs: Inputs, ids: Ints, order: Ints, fields: Sequence[Field]) -> Derived:
+        """`fields` were kept only if the spec asked for golden records."""
+        fields = fields or [self._normalise(inputs, part) for part in range(len(inputs.readings))]
+        table, names = golden.with_fields_joined(inputs.tables[0], inputs.readings)
+        fields = [replace(field, name=names.get(field.name, field.name)) for field in fields]
+        rules = golden.rules_for(table, self.spec.rules)
+        merged, metadata = golden.golden(table, ids, order, rules, fields, self.spec.provenance)
+        # A cluster's id names the same entity again only if ids are handed on.
+        return Derived(merged, replace(metadata, key=("cluster_id",) if self.spec.previous else ()))
+
+    def _unique(self, table: Table, ids: Ints, order: Ints) -> Derived:
+        rows = unique.kept_rows(table, ids, order, self.spec.prefer)
+        frame = table.frame.drop(table.source_column or ())[rows]
+        metadata = table.metadata_with().of_rows(rows)
+        key = () if table.qualified_ids is not None else metadata.key
+        return Derived(frame, replace(metadata, key=key), pl.Series(rows))
 
 
 def _by_record(bits: Ints | None, assembled: Assembled) -> Ints:
@@ -247,7 +264,8 @@ def _enforced(
         return clusters
     from onefold.pairwise.enforce import enforced  # scipy is slow to import
 
-    return enforced(clusters, assembled.decisions, likely_pairs(scorings), sources)
+    identities = assembled.ruled.identities if assembled.ruled else None
+    return enforced(clusters, assembled.decisions, likely_pairs(scorings), sources, identities)
 
 
 def _counts(numbers: Ints) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """The link job: the pairs of rows, one from each table, that are the same thing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,30 +8,24 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from onefold.errors import SpecError
 from onefold.files.labels import read_pairs
 from onefold.files.metadata import Metadata
-from onefold.files.table import Table
+from onefold.files.table import Table, references_alike
 from onefold.pairwise import warnings
 from onefold.pairwise.explanation import explain_rows
 from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.job import SHARD_PAIRS, PairJob
+from onefold.pairwise.job import SHARD_PAIRS, Batches, PairJob
+from onefold.pairwise.joins import best_of, ranked, with_unlinked
 from onefold.pairwise.links import linked_rows, obeying
 from onefold.pairwise.summary import summarise
 from onefold.pairwise.work import FLOOR, Assembled, Fitted, Work
 from onefold.pipeline.explanation import Explanation
-from onefold.pipeline.local import call
 from onefold.pipeline.result import Result
 from onefold.pipeline.steps import PART, Step, Value, apply, constant
 from onefold.plugin.data import Evidence, Pairs, ScoredPairs, single_partners
+from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Floats, Ints
-
-
-def link(left: Any, right: Any, **settings: Any) -> Result:
-    """Pair the rows of two files, or of polars, pandas or Arrow tables.
-
-    `settings` are the fields of `JobSpec`.
-    """
-    return call("link", (left, right), settings)
 
 
 @dataclass(frozen=True)
@@ -45,8 +39,15 @@ class Asked:
 class Link(PairJob):
     wants = "links"
 
+    def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
+        super().__init__(spec, attached)
+        if spec.pairs and (spec.keep or spec.top):
+            raise SpecError("pairs lists the rows of the result, so keep and top cannot")
+        # Whose candidates are ranked.
+        self.side = "right" if spec.keep == "right" else "left"
+
     def tables(self) -> list[Table]:
-        return [self.table(path) for path in self.spec.inputs]
+        return references_alike([self.table(path) for path in self.spec.inputs])
 
     def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
         split, size = len(tables[0].frame), sum(len(table.frame) for table in tables)
@@ -70,31 +71,51 @@ class Link(PairJob):
             return constant(None)
         return apply(_between_records, self.assemble.output, self.read_pairs.output)
 
-    def result(self) -> Value[Result]:
-        if self.spec.pairs is None:
-            return apply(self._result, self.work(), constant(None))
-        scored = apply(ScoredPairs.joined, self.score_pairs.outputs)
-        return apply(self._result, self.work(), apply(Asked, self.read_pairs.output, scored))
+    @cached_property
+    def rank(self) -> Step[ScoredPairs]:
+        """The score step keeps only likely pairs, and a row's best may be unlikely."""
+        return Step(
+            "rank", apply(self._rank, self.batches, self.fitted(), PART), apply(len, self.batches)
+        )
 
-    def _result(self, work: Work, asked: Asked | None) -> Result:
-        left, right = work.inputs.tables
+    def result(self) -> Value[Result]:
+        asked: Value[Asked | None] = constant(None)
+        if self.spec.pairs:
+            scored = apply(ScoredPairs.joined, self.score_pairs.outputs)
+            asked = apply(Asked, self.read_pairs.output, scored)
+        best = self.rank.outputs if self.spec.top else constant(())
+        return apply(self._result, self.work(), asked, best)
+
+    def _rank(self, batches: Batches, fitted: Fitted, part: int) -> ScoredPairs:
+        return best_of(fitted, fitted.score(*batches.part(part)), self.spec.top or 0, self.side)
+
+    def _result(self, work: Work, asked: Asked | None, best: Sequence[ScoredPairs]) -> Result:
+        (left, right), spec = work.inputs.tables, self.spec
         evidence = self.evidence(work.fitted, _contenders(work.scored, asked))
         clusterer = self.plan.new("clusterer")
         links = clusterer.link(evidence)
+        if ruled := work.assembled.ruled:
+            from onefold.pairwise.enforce import allowed_links  # scipy is slow to import
+
+            links = links[allowed_links(links, ruled.decisions, ruled.identities)]
         rows = (
             _asked_rows(asked, links, len(left.frame))
             if asked
-            else linked_rows(work, links, self.spec.cardinality)
+            else linked_rows(work, links, spec.cardinality)
         )
-        if decisions := work.inputs.decisions:
-            rows = obeying(rows, decisions, len(left.frame), self.spec)
-        linked = rows.filter(match=1) if self.spec.pairs else rows
+        if decisions := work.inputs.binding:
+            rows = obeying(rows, decisions, len(left.frame), spec)
+        linked = rows.filter(match=1) if spec.pairs else rows
+        if spec.top:
+            rows = ranked(work, ScoredPairs.joined(best), linked, spec.top, self.side)
+        if spec.top or spec.keep:
+            rows = with_unlinked(rows, spec.keep or "left", (len(left.frame), len(right.frame)))
         frame = pl.DataFrame(
             [
                 left.ids[rows["left"]].alias("left_id"),
                 right.ids[rows["right"]].alias("right_id"),
                 rows["probability"].round(4),
-                *([rows["match"]] if self.spec.pairs else []),
+                *(rows[name] for name in ("rank", "match") if name in rows),
                 *prefixed(left, "left", rows["left"]),
                 *prefixed(right, "right", rows["right"]),
             ]
@@ -115,7 +136,8 @@ class Link(PairJob):
         summary = summarise(
             self.plan, work, counts, clusterer, _in_the_running(evidence, links), warned
         )
-        return Result(frame, summary, explain, self.files(work), _metadata(left, right, rows))
+        metadata = _metadata(left, right, rows)
+        return Result(frame, summary, explain, self.files(work), metadata, rows=rows["left"])
 
     def _read_asked(self, inputs: Inputs) -> tuple[Ints, Ints]:
         path = str(self.spec.pairs)
@@ -181,5 +203,6 @@ def _metadata(left: Table, right: Table, rows: pl.DataFrame) -> Metadata:
         names = _names(table, side) | {f"{side}_id": table.id_column or ""}
         taken = {name: (column, rows[side]) for name, column in names.items()}
         numbers |= table.metadata.gathered(taken).numbers
-    key = ("left_id", "right_id") if left.id_column and right.id_column else ()
+    whole = left.id_column and right.id_column and not rows["probability"].has_nulls()
+    key = ("left_id", "right_id") if whole else ()
     return Metadata(key, left.metadata.spreadsheet or right.metadata.spreadsheet, numbers)

@@ -3,23 +3,33 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from onefold.errors import InputError, SpecError
 from onefold.files.columns import distinct
+from onefold.files.formats import flat
 from onefold.files.metadata import Metadata
 from onefold.files.table import Table
+from onefold.lasting.figures import figures
 from onefold.lasting.moments import moments
 from onefold.plugin.fields import Field
-from onefold.records.profile import cells, columns_named
+from onefold.records.profile import Reading, cells, columns_named
 from onefold.toolkit.arrays import Flags, Ints, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import fold
 
-_FORMS = "common, longest, newest:COLUMN, source or source:COLUMN=FIRST,SECOND"
+_RULES = ("common", "longest", "min", "max", "sum", "all", "newest", "oldest", "source")
+_FORMS = {
+    "newest": "newest:COLUMN",
+    "oldest": "oldest:COLUMN",
+    "source": "source, source:COLUMN=FIRST,SECOND",
+}
+# These draw on every row, so their values come from no one row.
+_AGGREGATES = ("sum", "all")
 # Words of a header that tell one address of a row from another.
 _ADDRESS_KINDS = re.compile(
     r"bill|ship|mail|deliver|invoice|work|office|business|employer|birth|born|origin|previous|former"
@@ -37,16 +47,50 @@ class Rule:
 
 def rules_for(table: Table, asked: Mapping[str, str]) -> dict[str, Rule]:
     """A rule for each column of the golden record. The column * stands for all the others."""
-    usual = _parsed(asked.get("*", "common"), table)
+    usual = parsed_rule(asked.get("*", "common"), table)
     rules = {column: usual for column in table.frame.columns if column not in table.labelling}
     for column, text in asked.items():
         if column != "*":
-            rules[columns_named(column, [table])[0]] = _parsed(text, table)
-    return rules
+            rules[columns_named(column, [table])[0]] = parsed_rule(text, table)
+    return {
+        name: replace(rule, column=name) if rule.name in ("min", "max", "sum") else rule
+        for name, rule in rules.items()
+    }
+
+
+def check_rules(table: Table, asked: Mapping[str, str]) -> None:
+    for rule in rules_for(table, asked).values():
+        if rule.name == "sum":
+            _summands(table.frame[rule.column])
+
+
+def with_fields_joined(table: Table, readings: Sequence[Reading]) -> tuple[Table, dict[str, str]]:
+    """Columns that several inputs name differently become one, under the first name.
+
+    A field that an input spreads over several columns, as a name over two, keeps them all.
+    Also gives the column for each joined field's name.
+    """
+    frame, numbers = table.frame, dict(table.metadata.numbers)
+    joined = {}
+    for reading in (reading for reading in readings if len(reading.columns[0]) > 1):
+        names = reading.columns[0]
+        if frame.select(pl.sum_horizontal(pl.col(names).is_not_null()).max()).item() == 1:
+            joined[reading.name] = names[0]
+            alike = len({frame[name].dtype for name in names}) == 1
+            parts = frame.select(names) if alike else flat(frame.select(names)).cast(pl.String)
+            frame = frame.with_columns(parts.select(pl.coalesce(names))).drop(names[1:])
+            if held := [numbers[name] for name in names if name in numbers]:
+                numbers[names[0]] = pl.select(pl.coalesce(held)).to_series()
+    return replace(table, frame=frame, metadata=replace(table.metadata, numbers=numbers)), joined
 
 
 def golden(
-    table: Table, ids: Ints, by_id: Ints, rules: Mapping[str, Rule], fields: Sequence[Field]
+    table: Table,
+    ids: Ints,
+    by_id: Ints,
+    rules: Mapping[str, Rule],
+    fields: Sequence[Field],
+    provenance: bool = True,
 ) -> tuple[pl.DataFrame, Metadata]:
     """`ids` are the rows' clusters, `by_id` the rows in the order of their own ids, and `fields`
     the normalised evidence, by row.
@@ -65,9 +109,10 @@ def golden(
     rivals = _Rivals(
         order[np.repeat(shared, sizes)], np.repeat(np.arange(shared.sum()), sizes[shared])
     )
-    merits = {rule: _merit(rule, table)[rivals.rows] for rule in set(rules.values()) if rule.column}
-    chosen = {name: order[starts].copy() for name in rules}
-    for group in _groups(rules, fields):
+    choosing = {name: rule for name, rule in rules.items() if rule.name not in _AGGREGATES}
+    merits = {r: merit(r, table)[rivals.rows] for r in set(choosing.values()) if r.column}
+    chosen = {name: order[starts].copy() for name in choosing}
+    for group in _groups(choosing, fields):
         allowed, placed = np.ones(len(rivals.rows), bool), np.zeros(len(rivals.rows), bool)
         for name in group:
             rule, meaning = rules[name], meanings.get(name)
@@ -78,12 +123,44 @@ def golden(
                 own, won = meaning[rivals.rows], meaning[rows][rivals.entity]
                 allowed &= (own == won) | (won < 0) | (placed & (own < 0))
                 placed |= won >= 0
-    values = [table.frame[name][rows] for name, rows in chosen.items()]
-    origins = [table.ids[chosen[value.name]].set(value.is_null(), None) for value in values]
-    names = distinct(["cluster_id", "rows", *rules, *(f"{name}_from" for name in rules)])
-    columns = (pl.Series(ids[order[starts]]), pl.Series(sizes), *values, *origins)
-    metadata = table.metadata.gathered(dict(zip(names[2:], chosen.items(), strict=False)))
-    return pl.DataFrame(dict(zip(names, columns, strict=True))), metadata
+    values = {
+        name: table.frame[name][chosen[name]]
+        if name in chosen
+        else _aggregated(table.frame[name], rule, ids, by_id)
+        for name, rule in rules.items()
+    }
+    traced = chosen if provenance else {}
+    origins = [table.ids[rows].set(values[name].is_null(), None) for name, rows in traced.items()]
+    names = distinct(["cluster_id", "rows", *rules, *(f"{name}_from" for name in traced)])
+    columns = (pl.Series(ids[order[starts]]), pl.Series(sizes), *values.values(), *origins)
+    taken = {
+        new: (old, chosen[old]) for new, old in zip(names[2:], rules, strict=False) if old in chosen
+    }
+    return pl.DataFrame(dict(zip(names, columns, strict=True))), table.metadata.gathered(taken)
+
+
+def _aggregated(column: pl.Series, rule: Rule, ids: Ints, by_id: Ints) -> pl.Series:
+    """By cluster id: the sum, or each distinct value in its first spelling."""
+    value = pl.col("value")
+    if rule.name == "sum":
+        rows = pl.DataFrame({"id": ids, "value": _summands(column)})[by_id]
+        total = value.sum()
+    else:
+        text = cells(column.to_frame(), [column.name])
+        rows = pl.DataFrame({"id": ids, "value": text.str.strip_chars(), "key": fold(text)})[by_id]
+        rows = rows.drop_nulls().unique(["id", "key"], keep="first", maintain_order=True)
+        total = value.str.join("; ")
+    totals = rows.drop_nulls().group_by("id").agg(total)
+    return pl.DataFrame({"id": np.unique(ids)}).join(totals, "id", "left", maintain_order="left")[
+        "value"
+    ]
+
+
+def _summands(column: pl.Series) -> pl.Series:
+    try:
+        return figures(column)
+    except ValueError as error:
+        raise InputError(f"the column {column.name!r} cannot be summed: {error}") from error
 
 
 def _groups(rules: Mapping[str, Rule], fields: Sequence[Field]) -> list[list[str]]:
@@ -118,7 +195,7 @@ class _Rivals:
         allowed: Flags,
     ) -> Ints:
         column = column[self.rows]
-        text = _text(column)
+        text = text_of(column)
         spelling = hashed_dictionary(column if text is None else text)[1]
         folded = spelling if text is None else hashed_dictionary(fold(text))[1]
         meaning = folded if meaning is None else meaning[self.rows]
@@ -141,7 +218,7 @@ class _Rivals:
         return counts[key]
 
 
-def _text(column: pl.Series) -> pl.Series | None:
+def text_of(column: pl.Series) -> pl.Series | None:
     """An ignored column may hold anything, such as pictures."""
     try:
         return cells(column.to_frame(), [column.name])
@@ -149,9 +226,9 @@ def _text(column: pl.Series) -> pl.Series | None:
         return None
 
 
-def _parsed(text: str, table: Table) -> Rule:
+def parsed_rule(text: str, table: Table, known: Sequence[str] = _RULES) -> Rule:
     name, _, detail = text.partition(":")
-    if text in ("common", "longest"):
+    if text in known and text not in _FORMS:
         return Rule(name)
     if text == "source" and table.source_column:
         return Rule(
@@ -160,28 +237,39 @@ def _parsed(text: str, table: Table) -> Rule:
             tuple(table.frame[table.source_column].unique(maintain_order=True)),
         )
     column, listed, order = detail.partition("=")
-    if name == "newest" and detail:
+    if name in ("newest", "oldest") and detail:
         rule = Rule(name, columns_named(detail, [table])[0])
     elif name == "source" and listed:
         rule = Rule(name, columns_named(column, [table])[0], tuple(order.split(",")))
     else:
         needs = "needs several inputs" if text == "source" else "is no rule"
-        raise SpecError(f"{text!r} {needs}; the rules are {_FORMS}")
-    if not _merit(rule, table).any():
-        wanted = "date" if name == "newest" else " or ".join(map(repr, rule.order))
+        forms = ", ".join(_FORMS.get(name, name) for name in known)
+        raise SpecError(f"{text!r} {needs}; the rules are {forms}")
+    if not merit(rule, table).any():
+        wanted = " or ".join(map(repr, rule.order)) or "date"
         raise SpecError(f"the rule {text!r} finds no {wanted} in the column {rule.column!r}")
     return rule
 
 
-def _merit(rule: Rule, table: Table) -> Ints:
+def merit(rule: Rule, table: Table) -> Ints:
     """Higher for the rows that the rule prefers, and 0 where their date or source is unknown."""
     column = table.frame[rule.column]
-    if rule.name == "newest":
-        return moments(column).rank("dense").fill_null(0).to_numpy()
-    sources, merit = (
+    if rule.name != "source":
+        order = _in_order(column) if rule.name in ("min", "max") else moments(column)
+        places = order.rank("dense", descending=rule.name in ("min", "oldest"))
+        return places.fill_null(0).cast(pl.Int64).to_numpy()
+    sources, ranks = (
         cells(table.frame, [rule.column]).str.strip_chars().str.to_lowercase(),
         np.zeros(len(column), int),
     )
     for rank, source in enumerate(reversed(rule.order), 1):
-        merit[(sources == source.strip().lower()).fill_null(False).to_numpy()] = rank
-    return merit
+        ranks[(sources == source.strip().lower()).fill_null(False).to_numpy()] = rank
+    return ranks
+
+
+def _in_order(column: pl.Series) -> pl.Series:
+    """As numbers, or else as moments if most are, or else as text."""
+    with suppress(ValueError):
+        return figures(column)
+    text, times = fold(cells(column.to_frame(), [column.name])), moments(column)
+    return times if 2 * times.count() > text.count() else text

@@ -82,5 +82,5 @@ class Standing(Stored):
 
 def _dense(ids: Ints) -> Ints:
     """Small numbers that tell the ids apart, as the ids themselves usually are."""
-    small = ids.max() <= 4 * len(ids)
+    small = ids.max(initial=0) <= 4 * len(ids)
     return (ids if small else np.unique(ids, return_inverse=True)[1]).astype(np.int32)

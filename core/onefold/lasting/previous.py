@@ -61,7 +61,10 @@ class History(Stored):
 
 
 def read_previous(source: Any, name: str) -> Previous:
-    frame, name = read_table(source, name), name_of(name)
+    """A bare header, cluster_id, says that there has been no run yet."""
+    frame, name = read_table(source, name, rows_needed=False), name_of(name)
+    if frame.is_empty() and frame.columns != ["cluster_id"]:
+        raise InputError(f"{name} has no rows")
     cluster_column, confidence_column, last_column = (
         find_column(column, frame.columns) for column in RESULT_COLUMNS
     )
@@ -95,6 +98,8 @@ def whole_numbers(column: pl.Series, name: str) -> pl.Series:
 
 def history(table: Table, evidence: Mapping[str, Role], previous: Previous) -> History:
     """Pairs the rows that agree in id and evidence, then in evidence, and then the edited ones."""
+    if previous.frame.is_empty():
+        return History(np.full(len(table.frame), -1), np.zeros(len(table.frame), bool))
     keys, content = _keys(table, previous), _shared(table, previous, list(evidence))
     minor = [i for i, (now, _) in enumerate(content) if evidence[now.name] in ("home", "area")]
     tracker = Tracker(content, table.ids, len(previous.frame), minor)

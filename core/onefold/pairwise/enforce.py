@@ -1,11 +1,11 @@
-"""Makes any clusterer's answer obey the decisions, and changes only the clusters that do not."""
+"""Makes any clusterer's answer obey decisions and rules, and changes no cluster that does."""
 
 import numpy as np
 from scipy.sparse import coo_array
 
 from onefold.pairwise.decisions import Decisions
 from onefold.plugin.data import Clusters, Pairs, ScoredPairs
-from onefold.toolkit.arrays import Ints
+from onefold.toolkit.arrays import Flags, Ints
 from onefold.toolkit.components import components
 from onefold.toolkit.constraints import Constraints
 from onefold.toolkit.vectors import Vectors
@@ -15,13 +15,19 @@ _MOVED = 0.5
 
 
 def enforced(
-    clusters: Clusters, decisions: Decisions, scored: ScoredPairs, sources: Ints | None
+    clusters: Clusters,
+    decisions: Decisions,
+    scored: ScoredPairs,
+    sources: Ints | None,
+    identities: Ints | None = None,
 ) -> Clusters:
     """Builds the clusters that decisions touch again: from the decided groups, along the
     clusterer's own joins, likeliest first, without any join that a decision or `sources` forbids.
+    No cluster keeps two values, other than -1, of a column of `identities`.
     """
     labels, named = clusters.labels, decisions.group >= 0
-    records = np.flatnonzero(np.isin(labels, labels[named]))
+    identities = np.empty((len(labels), 0), np.int32) if identities is None else identities
+    records = np.flatnonzero(np.isin(labels, labels[named | (identities >= 0).any(axis=1)]))
     if not len(records):
         return clusters
     group, own = decisions.group[records], labels[records]
@@ -29,8 +35,8 @@ def enforced(
     groups = _firsts(components(bound.left, bound.right, len(records)))
     joins = Pairs.joined([_likeliest_inside(scored, labels, records), _stars(own)])
     rivalries = _rivalries(group, decisions.apart, None if sources is None else sources[records])
-    alike, none = np.zeros(len(records), np.int32), np.empty((len(records), 0), np.int32)
-    united = Constraints(alike, np.empty(0, np.int64), none, rivalries, bound).unite(joins, groups)
+    alike, none = np.zeros(len(records), np.int32), np.empty(0, np.int64)
+    united = Constraints(alike, none, identities[records], rivalries, bound).unite(joins, groups)
 
     kept = np.unique(np.delete(labels, records))
     new_labels, confidence = labels.copy(), clusters.confidence.copy()
@@ -39,6 +45,15 @@ def enforced(
     confidence[records[torn]] = np.minimum(confidence[records[torn]], _MOVED)
     confidence[records[np.concatenate([bound.left, bound.right])]] = 1
     return Clusters(new_labels, confidence)
+
+
+def allowed_links(links: ScoredPairs, decisions: Decisions, identities: Ints) -> Flags:
+    """Without the weaker links by which a row with no value would tie two values together."""
+    size = len(identities)
+    whole = Clusters(components(links.pairs.left, links.pairs.right, size), np.ones(size))
+    labels = enforced(whole, decisions, links, None, identities).labels
+    allowed: Flags = labels[links.pairs.left] == labels[links.pairs.right]
+    return allowed
 
 
 def _firsts(labels: Ints) -> Ints:

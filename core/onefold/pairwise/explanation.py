@@ -6,15 +6,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from onefold.files.table import Table
+from onefold.pairwise.rules import Ruled
 from onefold.pairwise.work import Work
 from onefold.pipeline.explanation import Explanation, FieldEvidence
 from onefold.plugin.data import Feature, Pairs
 from onefold.records.profile import cells
-from onefold.toolkit.arrays import Floats
+from onefold.toolkit.arrays import Floats, Ints
 
 
-def explain_rows(work: Work, one_row: int, other_row: int, matched: bool) -> Explanation:
-    """`one_row` is in the first table and `other_row` in the last."""
+def explain_rows(
+    work: Work, one_row: int, other_row: int, matched: bool, ids: Ints | None = None
+) -> Explanation:
+    """`one_row` is in the first table and `other_row` in the last. `ids` are the clusters."""
     inputs = work.inputs
     records, scorer, numbers = work.records, work.scorer, work.assembled.record_of_row
     start = len(numbers) - len(inputs.tables[-1].frame)
@@ -33,7 +36,18 @@ def explain_rows(work: Work, one_row: int, other_row: int, matched: bool) -> Exp
     )
     compared = any(_holds(found, pair) for found in work.searches)
     probability = float(scorer.matcher.predict(features)[0])
-    return Explanation(matched, probability, compared or pair.left[0] == pair.right[0], fields)
+    rule = _rule(inputs.ruled, (one_row, start + other_row), ids) if inputs.ruled else None
+    return Explanation(
+        matched, probability, compared or pair.left[0] == pair.right[0], fields, rule
+    )
+
+
+def _rule(ruled: Ruled, rows: tuple[int, int], ids: Ints | None) -> str | None:
+    direct = ruled.joining(*rows) or ruled.parting(*(np.array([row]) for row in rows))
+    if direct or ids is None:
+        return direct
+    rule = ruled.parting(*(np.flatnonzero(ids == ids[row]) for row in rows))
+    return rule and f"{rule}, through other rows"
 
 
 def by_field(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from onefold.files.labels import Labels
 from onefold.files.table import Table
 from onefold.pairwise.decisions import Decisions
+from onefold.pairwise.rules import Ruled
 from onefold.pairwise.saved import PairModel
 from onefold.plugin.state import Stored
 from onefold.records.profile import Reading, columns_named
@@ -22,6 +23,12 @@ class Inputs(Stored):
     labels: Labels | None = None
     model: PairModel | None = None
     decisions: Decisions | None = None
+    ruled: Ruled | None = None
+
+    @property
+    def binding(self) -> Decisions | None:
+        """The decisions, and the groups that rules make."""
+        return self.ruled.decisions if self.ruled else self.decisions
 
     def notes(self) -> list[str]:
         decided = self.decisions.notes if self.decisions else ()
@@ -36,7 +43,7 @@ def described(
     for side, table in enumerate(tables):
         read = {name for reading in readings for name in reading.columns[side]}
         spare = "empty" if len(tables) == 1 else "empty, or on one side only"
-        spare = "not in the model" if spec.model else spare
+        spare = "not in the model" if spec.model else "not used" if spec.use else spare
         for name in (name for name in table.frame.columns if name not in read):
             unused = (
                 "ignored"

@@ -15,6 +15,8 @@ from onefold.files.table import Table
 from onefold.pairwise import known, saved, shards
 from onefold.pairwise.decisions import Decisions, read_decisions
 from onefold.pairwise.inputs import Inputs, described
+from onefold.pairwise.partitions import Partitioned
+from onefold.pairwise.rules import Ruled, rules_named
 from onefold.pairwise.sample import Sample
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.pairwise.work import Assembled, Fitted, Scoring, Work
@@ -86,7 +88,8 @@ class PairJob(Job):
 
     @cached_property
     def search(self) -> Step[Pairs]:
-        given = self.blocker.output, self.assemble.output
+        blocker = apply(self._partitioned, self.blocker.output, self.assemble.output)
+        given = blocker, self.assemble.output
         return Step("search", apply(_search, *given, self.searcher(), PART), apply(_passes, *given))
 
     @cached_property
@@ -110,16 +113,21 @@ class PairJob(Job):
 
     @cached_property
     def score(self) -> Step[Scoring]:
+        batches = self.batches
+        return Step(
+            "score", apply(Batches.score, batches, self.fitted(), PART), apply(len, batches)
+        )
+
+    @cached_property
+    def batches(self) -> Value[Batches]:
         searches = self.search.outputs
         cuts = Step("shard", apply(lambda found: shards.boundaries(found, SHARD_PAIRS), searches))
-        batches = apply(_Batches, searches, cuts.output)
+        batches = apply(Batches, searches, cuts.output)
         if not self.spec.model:
             batches = apply(
-                _Batches, searches, cuts.output, self.sample.output, self.compare.outputs
+                Batches, searches, cuts.output, self.sample.output, self.compare.outputs
             )
-        return Step(
-            "score", apply(_Batches.score, batches, self.fitted(), PART), apply(len, batches)
-        )
+        return batches
 
     def fitted(self) -> Value[Fitted]:
         return apply(Fitted, self.assemble.output, self.learn.output)
@@ -140,11 +148,10 @@ class PairJob(Job):
 
     def evidence(self, fitted: Fitted, scored: ScoredPairs) -> Evidence:
         records, scorer = fitted.assembled.records, fitted.scorer
-        judge = partial(known.judged, scorer, records, fitted.assembled.known)
         cardinality = self.spec.cardinality
         if cardinality == "auto" and not scorer.matcher.competes():
             cardinality = "many-to-many"
-        return Evidence(records, scored, judge, cardinality=cardinality)
+        return Evidence(records, scored, fitted.judge, cardinality=cardinality)
 
     def files(self, work: Work) -> dict[str, Callable[[str], None]]:
         if not self.spec.save_model:
@@ -155,14 +162,23 @@ class PairJob(Job):
     def _read(self) -> Inputs:
         tables, spec = self.tables(), self.spec
         model = saved.model_for(spec.model, spec, tables) if spec.model else None
-        readings = model.readings if model else profile(tables, spec.ignore, spec.types)
+        readings = (
+            model.readings
+            if model
+            else profile(tables, spec.ignore, spec.types, spec.use, spec.pair)
+        )
         useful = [reading for reading in readings if self.types[reading.type].role != "none"]
         if not useful:
             names = " and ".join(table.name for table in tables)
             common = " in common" if len(tables) > 1 else ""
             raise InputError(f"found no column of evidence{common} in {names}")
         columns = described(tables, readings, spec)
-        return Inputs(tables, useful, columns, self._labels(tables), model, self._decisions(tables))
+        decisions, rules = (
+            self._decisions(tables),
+            rules_named(spec.same_if, spec.apart_if, tables, readings),
+        )
+        ruled = Ruled.of(rules, tables, decisions, self.rivals(tables)) if rules else None
+        return Inputs(tables, useful, columns, self._labels(tables), model, decisions, ruled)
 
     def _decisions(self, tables: Sequence[Table]) -> Decisions | None:
         if (path := self.spec.decisions) is None:
@@ -204,11 +220,12 @@ class PairJob(Job):
     def _assembled(self, inputs: Inputs, fields: Sequence[Field]) -> Assembled:
         sizes = [len(table.frame) for table in inputs.tables]
         groups = inputs.decisions.group if inputs.decisions else None
-        records, numbers = assemble(fields, sizes, self.clean_sources(inputs.tables[0]), groups)
+        sources, ruled = self.clean_sources(inputs.tables[0]), inputs.ruled
+        records, numbers = assemble(fields, sizes, sources, groups, ruled.codes if ruled else None)
         labels = inputs.labels.for_records(numbers, records.split) if inputs.labels else None
         decisions = inputs.decisions.for_records(numbers) if inputs.decisions else None
         answers = known.Known(labels, decisions) if labels or decisions else None
-        return Assembled(records, numbers, answers)
+        return Assembled(records, numbers, answers, ruled and ruled.for_records(numbers))
 
     def _survey(
         self, inputs: Inputs, records: Records, answers: known.Known | None
@@ -222,6 +239,11 @@ class PairJob(Job):
         if self.spec.entity:
             raise SpecError("neither this job's blocker nor its featurizer takes an entity")
         return None
+
+    def _partitioned(self, blocker: Blocker, assembled: Assembled) -> Blocker:
+        if not (assembled.ruled and self.spec.apart_if):
+            return blocker
+        return Partitioned(blocker, lambda: self.plan.new("blocker"), assembled.ruled.identities)
 
     def _saved_scorer(self, inputs: Inputs, featurizer: Featurizer, assembled: Assembled) -> Scorer:
         assert inputs.model and self.spec.model
@@ -271,7 +293,7 @@ def _compare(featurizer: Featurizer, assembled: Assembled, sample: Sample, part:
 
 
 @dataclass(frozen=True)
-class _Batches:
+class Batches:
     """The candidates to score. If the sample holds them all, its features are used again."""
 
     searches: Sequence[Pairs]
@@ -282,7 +304,10 @@ class _Batches:
     def __len__(self) -> int:
         return len(self.compared) if self.sample and self.sample.whole else len(self.cuts) - 1
 
-    def score(self, fitted: Fitted, part: int) -> Scoring:
+    def part(self, part: int) -> tuple[Pairs, Features | None]:
         if self.sample and self.sample.whole:
-            return fitted.scoring(self.sample.part(part), self.compared[part])
-        return fitted.scoring(shards.shard(self.searches, self.cuts, part))
+            return self.sample.part(part), self.compared[part]
+        return shards.shard(self.searches, self.cuts, part), None
+
+    def score(self, fitted: Fitted, part: int) -> Scoring:
+        return fitted.scoring(*self.part(part))

@@ -6,8 +6,7 @@ import numpy as np
 
 from onefold.files.labels import Labels
 from onefold.pairwise.decisions import Decisions
-from onefold.pairwise.scorer import Scorer
-from onefold.plugin.data import Pairs, Records, ScoredPairs
+from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 
@@ -41,20 +40,15 @@ class Known(Stored):
         return judged[judged.probability >= 0]
 
 
-def overruled(known: Known | None, scored: ScoredPairs) -> ScoredPairs:
-    if known is None:
+def overruled(answers: Ints | None, scored: ScoredPairs) -> ScoredPairs:
+    if answers is None:
         return scored
-    answers = known.of(scored.pairs)
     return ScoredPairs(scored.pairs, np.where(answers < 0, scored.probability, answers))
 
 
-def judged(
-    scorer: Scorer, records: Records, known: Known | None, pairs: Pairs, offsets: Ints
-) -> Floats:
+def judged(answers: Ints | None, probability: Floats, offsets: Ints) -> Floats:
     """Two groups are apart if any pair between them is, and else together if any pair is."""
-    probability = scorer.judge(records, pairs, offsets)
-    if known is None:
+    if answers is None:
         return probability
-    answers = known.of(pairs)
     apart, together = (np.logical_or.reduceat(answers == a, offsets[:-1]) for a in (0, 1))
     return np.select([apart, together], [0.0, 1.0], probability)

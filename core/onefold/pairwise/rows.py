@@ -53,7 +53,7 @@ def for_rows(work: Work, clusters: Clusters) -> Clusters:
     faint = np.zeros(len(records), bool)
     faint[repeated[itself < 0.5]] = True
     apart = faint[record]
-    if decisions := work.inputs.decisions:
+    if decisions := work.inputs.binding:
         apart &= decisions.group < 0
     labels[apart] = clusters.labels.max() + 1 + np.arange(apart.sum())
     return Clusters(labels, confidence[record])

@@ -17,7 +17,7 @@ from onefold.plugin.data import Feature, Records, Survey
 from onefold.plugin.registry import registry
 from onefold.plugin.stages import Featurizer, Matcher, Selector
 from onefold.plugin.state import Stored
-from onefold.records.profile import Reading
+from onefold.records.profile import Reading, listed_columns
 from onefold.spec import JobSpec
 from onefold.toolkit.checks import require
 
@@ -58,7 +58,12 @@ def model_for(path: str, spec: JobSpec, tables: Sequence[Table]) -> PairModel:
             raise SpecError(f"the entity is part of the model {path}, and cannot be changed")
         subjects = (None, *(reading.name for reading in readings))
         require(survey is None or survey.subject in subjects, "it lacks the entity's name")
+        used = {
+            name for text in spec.use for names in listed_columns(text, tables) for name in names
+        }
         for reading in readings:
+            if used and not any(used & set(side) for side in reading.columns):
+                raise SpecError(f"the model {path} needs the column {reading.name!r} too")
             registry().find("field_type", reading.type)
             for table, columns in zip(tables, reading.columns, strict=True):
                 require(columns, "a field has no column")

@@ -8,11 +8,12 @@ import numpy as np
 
 from onefold.pairwise.decisions import Decisions
 from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.known import Known, overruled
+from onefold.pairwise.known import Known, judged, overruled
+from onefold.pairwise.rules import Ruled
 from onefold.pairwise.scorer import Scorer
 from onefold.plugin.data import Features, Pairs, Records, ScoredPairs
 from onefold.plugin.state import Stored
-from onefold.toolkit.arrays import Ints
+from onefold.toolkit.arrays import Floats, Ints
 
 # A pair less likely than this is not passed to the clusterer.
 FLOOR = 0.01
@@ -25,10 +26,21 @@ class Assembled(Stored):
     records: Records
     record_of_row: Ints
     known: Known | None
+    ruled: Ruled | None = None
 
     @property
     def decisions(self) -> Decisions | None:
-        return self.known.decisions if self.known else None
+        """With the groups that rules make."""
+        source = self.ruled or self.known
+        return source.decisions if source else None
+
+    def answers(self, pairs: Pairs) -> Ints | None:
+        """As `Known.of`. Rules go before labels, but teach the matcher nothing."""
+        known = self.known.of(pairs) if self.known else None
+        if self.ruled is None:
+            return known
+        ruled = self.ruled.answers(pairs)
+        return ruled if known is None else np.where(ruled < 0, known, ruled)
 
     def row_of_record(self) -> Ints:
         """Identical rows share a record, for which the first of them stands."""
@@ -55,7 +67,11 @@ class Fitted:
     def score(self, pairs: Pairs, features: Features | None = None) -> ScoredPairs:
         """A known answer replaces the matcher's."""
         probability = self.scorer.score(self.assembled.records, pairs, features)
-        return overruled(self.assembled.known, ScoredPairs(pairs, probability))
+        return overruled(self.assembled.answers(pairs), ScoredPairs(pairs, probability))
+
+    def judge(self, pairs: Pairs, offsets: Ints) -> Floats:
+        probability = self.scorer.judge(self.assembled.records, pairs, offsets)
+        return judged(self.assembled.answers(pairs), probability, offsets)
 
     def scoring(self, pairs: Pairs, features: Features | None = None) -> Scoring:
         scored = self.score(pairs, features)

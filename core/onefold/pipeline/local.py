@@ -8,8 +8,11 @@ from itertools import islice
 from pkgutil import resolve_name
 from typing import Any
 
+from onefold.files.content import Content
+from onefold.files.queries import is_query
+from onefold.files.read import read_table
 from onefold.files.transaction import transaction
-from onefold.files.write import check_apart, check_output
+from onefold.files.write import check_apart, check_output, is_yet_to_be_written
 from onefold.kinds import kind_of
 from onefold.pipeline.job import job_for
 from onefold.pipeline.result import Result
@@ -18,6 +21,8 @@ from onefold.spec import READS, WRITES, JobSpec
 
 # Called with a step's name, its parts done so far, and all its parts.
 Progress = Callable[[str, int, int], None]
+# Stands for the previous result of a first run.
+NO_RESULT_YET = Content("the previous result", b"cluster_id\n")
 
 
 def run(
@@ -26,16 +31,32 @@ def run(
     """Run a job and write its outputs. `attached` holds frames that stand for its paths."""
     job = job_for(spec, attached)
     check_outputs(spec)
+    if spec.previous and is_first_run(spec):
+        job.attached = {**job.attached, spec.previous: NO_RESULT_YET}
     result = compute(job.result(), spec.threads, progress)
     write_outputs(result, spec)
-    return replace(result, inputs=tuple(p for p in spec.paths(READS) if p not in job.attached))
+    inputs = tuple(path for path in kept_inputs(spec) if path not in job.attached)
+    given = [job.attached.get(path) for path in spec.inputs[: 1 if spec.job == "link" else None]]
+    pandas = tuple(given) if all(hasattr(source, "iloc") for source in given) else ()
+    return replace(result, inputs=inputs, pandas=pandas)
+
+
+def kept_inputs(spec: JobSpec) -> list[str]:
+    """What a result must not replace. It may replace the previous one, which it continues."""
+    return spec.model_copy(update={"previous": None}).paths(READS)
+
+
+def is_first_run(spec: JobSpec) -> bool:
+    """Whether one place is both the previous result and the output, and holds nothing yet."""
+    return bool(spec.previous and spec.output and is_yet_to_be_written(spec.previous, spec.output))
 
 
 def check_outputs(spec: JobSpec) -> None:
     outputs = spec.paths(WRITES)
     for place, path in enumerate(outputs):
         check_apart(path, (), outputs[place + 1 :])
-        check_output(path, spec.paths(READS), model=path == spec.save_model)
+        inputs = kept_inputs(spec) if path == spec.output else spec.paths(READS)
+        check_output(path, inputs, model=path == spec.save_model)
 
 
 def compute[T](goal: Value[T], threads: int | None = None, progress: Progress | None = None) -> T:
@@ -108,7 +129,9 @@ def spec_for(
     def named(name: str, source: Any) -> str:
         if isinstance(source, str | os.PathLike):
             return os.fspath(source)
-        attached[name] = source
+        source = source.frame if isinstance(source, Result) else source
+        # A connection may belong to the caller's thread.
+        attached[name] = read_table(source, name) if is_query(source) else source
         return name
 
     fields = {"job": job, **settings}

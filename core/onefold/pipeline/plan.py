@@ -91,6 +91,8 @@ def plan_for(spec: JobSpec) -> Plan:
         }
         for kind, name in names.items()
     }
+    if spec.threshold is not None and "clusterer" in options:
+        options["clusterer"]["threshold"] = spec.threshold
     if any("seed" in stage_options for stage_options in options.values()):
         raise SpecError("the seed belongs to the whole job: set it with --seed")
     offers = {

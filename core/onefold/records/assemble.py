@@ -23,16 +23,19 @@ def assemble(
     sizes: Sequence[int],
     sources: Ints | None = None,
     groups: Ints | None = None,
+    keys: Ints | None = None,
 ) -> tuple[Records, Ints]:
     """The records, and each row's record. `sizes` counts the rows of each side.
 
     Identical rows stay apart if they have the same value of `sources`, other than zero, or
-    different values of `groups`, other than -1.
+    different values of `groups`, other than -1, or different rows of `keys`.
     """
     hashes, by_name = np.zeros(sum(sizes), np.uint64), sorted(fields, key=lambda field: field.name)
     for start in range(0, len(hashes), _CACHED_ROWS):
         block = slice(start, start + _CACHED_ROWS)
         hashes[block] = reduce(mix, (field.codes[block] for field in by_name), hashes[block])
+    if keys is not None:
+        hashes = reduce(mix, np.ascontiguousarray(keys.T), hashes)
     if sources is not None:
         frame = pl.DataFrame({"content": hashes, "source": sources})
         repeat = frame.select(pl.int_range(pl.len()).over("content", "source")).to_series()

@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import product
 
 import polars as pl
@@ -14,6 +14,41 @@ Match = tuple[tuple[str, ...], ...]
 
 _ENOUGH = 0.5
 _SAMPLED = 1000
+
+
+def pair_stacked(
+    samples: Sequence[pl.DataFrame],
+    type_of: Callable[[Sequence[pl.DataFrame], Match], str],
+    joined: Sequence[Sequence[str]] = (),
+) -> list[set[str]]:
+    """The columns of each field, in a table that stacks several inputs. Each input is paired with
+    all those before it. The `joined` columns are one field already."""
+    fields = _merged(
+        [*map(set, joined), *({name} for sample in samples for name in sample.columns)]
+    )
+    for place, sample in enumerate(samples[1:], 1):
+        earlier = pl.concat(samples[:place], how="diagonal")
+        sides = _by_field(earlier, fields), _by_field(sample, fields)
+        if set(sides[0].columns) != set(sides[1].columns):
+            matches = pair_columns(*sides, partial(type_of, sides))
+            fields = _merged([*fields, *({*left, *right} for left, right in matches)])
+    return fields
+
+
+def _by_field(sample: pl.DataFrame, fields: Sequence[set[str]]) -> pl.DataFrame:
+    return sample.select(
+        pl.concat_str(held, separator=" ", ignore_nulls=True).replace("", None).alias(min(field))
+        for field in fields
+        if (held := [name for name in sample.columns if name in field])
+    )
+
+
+def _merged(groups: Sequence[set[str]]) -> list[set[str]]:
+    group_of: dict[str, set[str]] = {}
+    for group in groups:
+        whole = group.union(*(group_of.get(name, ()) for name in group))
+        group_of |= dict.fromkeys(whole, whole)
+    return list({min(group): group for group in group_of.values()}.values())
 
 
 def pair_columns(

@@ -1,23 +1,24 @@
 """Decides how each column is read."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
+from functools import partial, reduce
+from itertools import accumulate
 from operator import iadd
 
 import numpy as np
 import polars as pl
 
-from onefold.errors import InputError, PluginError
+from onefold.errors import InputError, PluginError, SpecError
 from onefold.files.formats import flat
 from onefold.files.logical_types import basic
 from onefold.files.table import Table, find_column, no_such_column
 from onefold.plugin.fields import Column, FieldType
 from onefold.plugin.registry import registry
 from onefold.plugin.state import Stored
-from onefold.records.pairing import Match, pair_columns
+from onefold.records.pairing import Match, pair_columns, pair_stacked
 from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.text import fold, fold_one
 
@@ -51,30 +52,120 @@ def field_types() -> dict[str, FieldType]:
 
 
 def profile(
-    tables: Sequence[Table], ignore: Sequence[str], types: Mapping[str, str]
+    tables: Sequence[Table],
+    ignore: Sequence[str],
+    types: Mapping[str, str],
+    use: Sequence[str] = (),
+    pair: Sequence[str] = (),
 ) -> list[Reading]:
-    """A reading for each filled column or, with two tables, for each pairing of columns."""
+    """A reading for each filled column or, with several inputs, for each pairing of columns."""
     ignore = [name for wanted in ignore for name in columns_named(wanted, tables)]
     types = {name: kind for key, kind in types.items() for name in columns_named(key, tables)}
-    samples = [_sample(table, [*ignore, *table.metadata.details]) for table in tables]
-    kinds, column_of = field_types(), cache(partial(_column, samples=samples))
+    used = {name for text in use for names in listed_columns(text, tables) for name in names}
+    paired = _paired_by_hand(pair, tables)
+    asked = used | {name for match in paired for side in match for name in side}
+    unread = [[*ignore, *set(table.metadata.details) - asked] for table in tables]
+    samples = [_sample(table, names) for table, names in zip(tables, unread, strict=True)]
+    kinds = field_types()
 
-    def type_of(match: Match) -> str:
+    def type_in(samples: Sequence[pl.DataFrame], match: Match) -> str:
         if told := [types[name] for side in match for name in side if name in types]:
             registry().find_as_asked("field_type", told[0]).load()
             return told[0]
-        column = column_of(match)
+        column = _column(match, samples)
         if column.distinct >= 0.5 and column.share(r"^\d+$") == 1:
-            sides = zip(tables, match, strict=True)
+            sides = zip(tables, match, strict=False)
             counting = all(_counts_rows(cells(t.frame, names)) for t, names in sides if names)
             column = replace(column, counts_rows=counting)
         return max(kinds, key=lambda name: kinds[name].recognise(column))
 
-    if len(tables) == 1:
-        matches: list[Match] = [((name,),) for name in samples[0].columns]
+    type_of = partial(type_in, samples)
+    # References have their columns named for them, so those with different names are different.
+    named = all(table.metadata.in_originals for table in tables)
+    if len(tables) == 2:
+        matches = _linked(samples, paired, None if named else type_of)
     else:
-        matches = pair_columns(samples[0], samples[1], type_of)
-    return [Reading(match, type_of(match), _width(column_of(match))) for match in matches]
+        inputs = [] if named else _samples_by_input(tables[0], samples[0].columns)
+        joined = [[name for side in match for name in side] for match in paired]
+        matches = _stacked(samples[0], pair_stacked(inputs, type_in, joined))
+    matches = _only(used, matches) if used else matches
+    return [Reading(match, type_of(match), _width(_column(match, samples))) for match in matches]
+
+
+def field_named(text: str, tables: Sequence[Table], readings: Sequence[Reading]) -> list[Reading]:
+    """How each column of a list is read. One that an input lacks goes with its partner there."""
+    fields = []
+    for names in listed_columns(text, tables):
+        own = tuple(tuple(n for n in names if n in table.frame)[:1] for table in tables)
+        holding = (r for r in readings if any(set(names) & set(side) for side in r.columns))
+        reading = next(holding, Reading(own, "text"))
+        whole = all(own) and len(tables) == 2 and reading.columns != own
+        fields.append(Reading(own, "text") if whole else reading)
+        if not all(fields[-1].columns):
+            raise InputError(f"{names[0]!r} is on one side only; name its partner with --pair")
+    return fields
+
+
+def listed_columns(text: str, tables: Sequence[Table]) -> list[list[str]]:
+    """`columns_named` for each name between commas, unless the whole text is a column's name."""
+    whole = any(find_column(text, table.frame.columns) for table in tables)
+    return [columns_named(name, tables) for name in ([text] if whole else text.split(","))]
+
+
+def _paired_by_hand(texts: Sequence[str], tables: Sequence[Table]) -> list[Match]:
+    """Pairings that share a side are one, as are first=name and last=name."""
+    matches: list[Match] = []
+    for text in texts:
+        if len(sides := text.split("=", 1)) < 2:
+            raise SpecError(f"{text!r} does not have the form --pair LEFT=RIGHT")
+        ends = zip(sides, (tables[0], tables[-1]), strict=True)
+        match = tuple(tuple(n for [n] in listed_columns(side, [table])) for side, table in ends)
+        for other in [m for m in matches if set(m[0]) & {*match[0]} or set(m[1]) & {*match[1]}]:
+            matches.remove(other)
+            match = tuple(tuple(dict.fromkeys(a + b)) for a, b in zip(other, match, strict=True))
+        matches.append(match)
+    return matches
+
+
+def _linked(
+    samples: Sequence[pl.DataFrame], paired: list[Match], type_of: Callable[[Match], str] | None
+) -> list[Match]:
+    for side, name in ((i, name) for match in paired for i in (0, 1) for name in match[i]):
+        if name not in samples[side]:
+            raise InputError(f"the column {name!r} cannot be paired: it is empty, ignored or an id")
+    left, right = (samples[i].drop(n for match in paired for n in match[i]) for i in (0, 1))
+    if type_of is None:
+        return paired + [((name,), (name,)) for name in left.columns if name in right]
+    return paired + pair_columns(left, right, type_of)
+
+
+def _samples_by_input(table: Table, columns: Sequence[str]) -> list[pl.DataFrame]:
+    """None are needed if each input fills every column."""
+    starts = accumulate(table.sizes, initial=0)
+    frames = [
+        table.frame.select(columns).slice(*ends) for ends in zip(starts, table.sizes, strict=False)
+    ]
+    if not any(column.count() == 0 for frame in frames for column in frame):
+        return []
+    samples = (_sample(Table(table.name, frame, None), ()) for frame in frames)
+    return [sample for sample in samples if sample.width]
+
+
+def _stacked(sample: pl.DataFrame, fields: Sequence[set[str]]) -> list[Match]:
+    field_of = {name: tuple(c for c in sample.columns if c in f) for f in fields for name in f}
+    return [(names,) for names in dict.fromkeys(field_of.get(c, (c,)) for c in sample.columns)]
+
+
+def _only(used: set[str], matches: Sequence[Match]) -> list[Match]:
+    """A column that is to be used brings its partner, which another input may name otherwise."""
+    kept = [match for match in matches if any(used & set(side) for side in match)]
+    if len(matches[0] if matches else ()) == 2:
+        kept = [tuple(tuple(n for n in side if n in used) or side for side in m) for m in kept]
+    if lacking := sorted(used - {name for match in kept for side in match for name in side}):
+        raise InputError(
+            f"the column {lacking[0]!r} cannot be used: it is empty, ignored, an id or unpaired"
+        )
+    return kept
 
 
 def columns_named(wanted: str, tables: Sequence[Table]) -> list[str]:

@@ -1,10 +1,11 @@
 """Runs a job of the command line on the queue: uploads its files, waits, and fetches the result."""
 
+import io
 import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -18,7 +19,7 @@ from onefold.files.read import read_table
 from onefold.files.table import find_column
 from onefold.files.transaction import transaction
 from onefold.files.write import write_table
-from onefold.pipeline.local import check_outputs
+from onefold.pipeline.local import NO_RESULT_YET, check_outputs, is_first_run
 from onefold.spec import READS, JobSpec
 from onefold_workers.client import Client
 from onefold_workers.confinement import is_remote, with_path, written
@@ -33,6 +34,9 @@ def run_queued(spec: JobSpec, how: Queued, quiet: bool) -> dict[str, Any] | None
     if not how.detach:
         check_outputs(spec)
     names = {setting: _stored_name(target) for setting, target in targets.items()}
+    if is_first_run(spec):
+        spec = spec.model_copy(update={"previous": None})
+        names["previous"] = _upload_stream(client, io.BytesIO(NO_RESULT_YET.data), "previous.csv")
     queued = _uploaded(client, spec).model_copy(update=names)
     job = client.submit(queued, how.key, how.time_limit)
     if how.detach:
@@ -91,9 +95,13 @@ def _uploaded(client: Client, spec: JobSpec) -> JobSpec:
     files = [place.path for place in places.values() if place.is_local]
     stored = dict(zip(files, client.upload_together(files) if files else (), strict=True))
     if "-" in places:
-        with tempfile.TemporaryDirectory() as folder:
-            with (copy := Path(folder, "standard input")).open("wb") as stream:
-                shutil.copyfileobj(sys.stdin.buffer, stream)
-            stored["-"] = client.upload(copy)
+        stored["-"] = _upload_stream(client, sys.stdin.buffer, "standard input")
     moved = {source: with_path(place, stored[place.path]) for source, place in places.items()}
     return spec.with_paths(READS, lambda source: moved.get(source, source))
+
+
+def _upload_stream(client: Client, stream: IO[bytes], name: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        with (copy := Path(folder, name)).open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        return client.upload(copy)

@@ -67,7 +67,9 @@ def _from_crossref(item: dict[str, Any], texts: dict[str, str]) -> dict[str, str
 def _text(value: Any) -> str:
     match value:
         case {"date-parts": [[*parts]]}:
-            return "-".join(f"{part:0>2}" for part in parts if part is not None)
+            return "-".join(
+                str(part).removesuffix(".0").zfill(2) for part in parts if part is not None
+            )
         case {"family": _}:
             parts = [" ".join(filter(None, map(value.get, keys))) for keys in _NAME_PARTS]
             return ", ".join(filter(None, parts))

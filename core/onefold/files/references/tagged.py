@@ -26,11 +26,11 @@ class Dialect(NamedTuple):
     skipped: tuple[str, ...] = ("ER",)
 
 
-RIS = Dialect("ris", r"^\s*[A-Z][A-Z0-9]  -", "TY", ("AU", "A1", "A2", "KW", "UR"))
-MEDLINE = Dialect("medline", r"^[A-Z]{2}[A-Z ]{2}-", "PMID")
+RIS = Dialect("ris", r"^\s*[A-Z][A-Z0-9]\s\s[-–]", "TY", ("AU", "A1", "A2", "KW", "UR"))
+MEDLINE = Dialect("medline", r"^[A-Z]{2}[A-Z\s]{2}[-–]", "PMID")
 WOS = Dialect(
     "wos",
-    r"^[A-Z][A-Z0-9](?: |$)",
+    r"^[A-Z][A-Z0-9](?:\s|$)",
     "PT",
     ("AU", "AF", "BA", "BE", "BF", "CA", "C1", "CR"),
     ("ER", "FN", "VR", "EF"),
@@ -80,7 +80,7 @@ def _lines(text: str, dialect: Dialect) -> pl.DataFrame:
         .select(
             pl.when(head.is_null()).then(line).otherwise(line.str.strip_chars_start()),
             tagged=head.is_not_null(),
-            tag=head.str.strip_chars(" \t-").forward_fill(),
+            tag=head.str.extract("([A-Z0-9]+)").forward_fill(),
             value=line.str.slice(head.str.len_chars().fill_null(0)).str.strip_chars(),
         )
         .drop_nulls("tag")
