@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from onefold.files.excel import is_workbook, read_sheet
 from onefold.files.failures import reported
 from onefold.files.frames import from_memory
 from onefold.files.grid import renamed
-from onefold.files.json_values import json_values
 from onefold.files.location import Location
 from onefold.files.metadata import NO_METADATA, Metadata
 from onefold.files.objects import frame_of, records_in
@@ -104,12 +102,9 @@ def _read_json(content: Content, notes: list[str]) -> tuple[pl.DataFrame, Metada
     if limits.row_limit() is not None:
         # Lines that start an object are counted far sooner than they are parsed.
         limits.check_rows(data.count(b"\n{") - 1, name)
-    rest = json_values(content)
-    first = list(islice(rest, 1))
-    values = chain(first, rest)
-    if first and any(map(csl.is_item, csl.items_in(first[0])[:10])):
-        items = chain.from_iterable(map(csl.items_in, values))
-        return from_records(csl.read_csl(items, name), content, notes)
+    are_references, values = csl.peek_at_json(content)
+    if are_references:
+        return from_records(csl.read_csl(values, name), content, notes)
     return frame_of(records_in(values, name), len(data), name, notes), NO_METADATA
 
 

@@ -8,6 +8,7 @@ from typing import Any
 _INITIALS = re.compile(r"(\w\.[\s-]*)+|[A-Z]{1,2}|(Jr|Sr)\.?|I{2,3}")
 _PARTICLES = re.compile(r"^((van|von|de|der|den|del|di|da|la|le) )+", re.IGNORECASE)
 _AND = re.compile(r"\s(?:and|AND|&)\s")
+_SCOPUS_ID = re.compile(r"\(\d{6,}\)")
 _OTHERS = re.compile(r"[ ,;](et al\.?|and others)$")
 
 
@@ -16,7 +17,7 @@ def split_byline(text: str) -> list[Any]:
     text = text.strip()
     if re.match(r"""\[\s*[{"'\]]""", text):
         return _listed(text)
-    text = _OTHERS.sub("", " ".join(text.replace("\n", ";").split()))
+    text = _OTHERS.sub("", " ".join(_SCOPUS_ID.sub("", text).replace("\n", ";").split()))
     if re.search(r"[;；|、]", text):
         names = [name for part in re.split(r"[;；|、]", text) for name in _AND.split(part)]
     else:

@@ -12,7 +12,7 @@ _KEYS = {
     "id": ("id", "paperid"),
     "name": ("name", "authorname", "ambiguousname"),
     "position": ("authorindex",),
-    "authors": ("authors", "author", "authorfullnames", "authorlist", "coauthors", "作者"),
+    "authors": ("authorfullnames", "authors", "author", "authorlist", "coauthors", "作者"),
     "title": ("title", "papertitle", "articletitle", "documenttitle", "标题", "题名"),
     "venue": (
         *("venue", "journal", "jconf", "journaltitle", "booktitle", "conference", "sourcetitle"),

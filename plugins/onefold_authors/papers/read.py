@@ -8,15 +8,15 @@ from onefold.errors import InputError
 from onefold.files import limits
 from onefold.files.content import Content, read_content
 from onefold.files.failures import reported
-from onefold.files.json_values import json_values
 from onefold.files.limits import NESTING, too_deep
 from onefold.files.location import Location
-from onefold.files.read import read_table
+from onefold.files.read import read_with_metadata
+from onefold.files.references.csl import peek_at_json
+from onefold_authors.papers.exports import exported_papers
 from onefold_authors.papers.openalex import is_work, plain_work
 from onefold_authors.papers.paper import Paper, is_paper, paper_from
 
 _JSON = (".json", ".jsonl", ".ndjson")
-_BIBTEX = (".bib", ".bibtex")
 # What stands above the papers in an API's answer, and so is not an author's name.
 _WRAPPERS = ("results", "papers", "publications", "works", "data", "items", "records")
 
@@ -41,21 +41,20 @@ def _objects(source: Any, name: str) -> Iterator[dict[str, Any]]:
         location = Location.parse(source)
         if location.kind in ("file", "stream", "s3") and location.part is None:
             source = read_content(source)
-    if isinstance(source, Content):
-        if _is(source, _BIBTEX, rb"[%@]"):
-            from onefold_authors.papers.bibtex import entries
+    if isinstance(source, Content) and _is_json(source):
+        are_references, values = peek_at_json(source)
+        if not are_references:
+            return (given for value in values for given in _unnested(value, name))
+    frame, metadata = read_with_metadata(source, name, True, [])
+    references = metadata.details or metadata.in_originals
+    return exported_papers(frame) if references else frame.iter_rows(named=True)
 
-            return entries(source.text(), name)
-        if _is(source, _JSON, rb"[\[{]"):
-            return (given for value in json_values(source) for given in _unnested(value, name))
-    return read_table(source, name).iter_rows(named=True)
 
-
-def _is(content: Content, suffixes: tuple[str, ...], start: bytes) -> bool:
+def _is_json(content: Content) -> bool:
     """By the extension or, where that says nothing, by the first character."""
     if content.suffix in ("", ".txt"):
-        return re.match(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*" + start, content.data) is not None
-    return content.suffix in suffixes
+        return re.match(rb"[\s\x00\xef\xbb\xbf\xfe\xff]*[\[{]", content.data) is not None
+    return content.suffix in _JSON
 
 
 def _unnested(

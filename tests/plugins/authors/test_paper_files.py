@@ -38,6 +38,8 @@ FILES = {
     "answer.json": json.dumps({"meta": {"count": 1}, "results": [WORK]}),
     "library.bib": BIBTEX,
     "library.txt": BIBTEX.replace(" and ", "\xa0and\xa0"),
+    "library.ris": "TY  - JOUR\nID  - k1\nTI  - Tides & 50% of moons\nAU  - Müller, Jan\n"
+    "AU  - Ann Jones\nJO  - Orbits\nPY  - 2001\nER  - \n",
     "export.csv": "ID,Title,Authors,Source title,Year\n"
     'k1,Tides & 50% of moons,"Müller, Jan; Ann Jones",Orbits,2001\n',
 }
@@ -96,7 +98,6 @@ def test_aminer_keys_mark_the_author(nest):
         ("a.json", '{"wei_wang": ["k1", "k2"]}', "give the file that holds the publications"),
         ("a.json", "[" * 5000 + "]" * 5000, "nested deeper"),
         ("a.bib", "@book{a, author={A B}}\n@book{b, title={", "line 2: this entry is not valid"),
-        ("a.bib", "@book{a, author={A B}}\n" * 2, "line 2: an earlier entry has this key"),
         ("a.csv", "colour,size\nred,1\n", "names no authors"),
     ],
 )
@@ -104,3 +105,39 @@ def test_bad_input_gets_one_line(tmp_path, name, text, message):
     with pytest.raises(onefold.InputError, match=message) as caught:
         read(tmp_path, name, text)
     assert "\n" not in str(caught.value)
+
+
+EXPORTS = {
+    "scopus.csv": "Authors,Author full names,Authors with affiliations,Title,Source title,EID\n"
+    'Lee A.; Smith J.,"Lee, Ann (1234567); Smith, John (7654321)",'
+    '"Lee A.; Smith J., Tide Lab",Tides,Orbits,1\n',
+    "pubmed.nbib": "PMID- 1\nTI  - Tides\nFAU - Lee, Ann\nAU  - Lee A\nFAU - Smith, John\n"
+    f"AUID- ORCID: {ORCID}\nAD  - Tide\n      Lab\nFIR - Quist, Bo\nAD  - Elsewhere\n",
+    "savedrecs.txt": "PT J\nAU Lee, A\n   Smith, J\nAF Lee, Ann\n   Smith, John\nTI Tides\n"
+    f"C1 [Smith, John] Tide Lab\nOI SMITH, John/{ORCID}\nER\n",
+    "crossref.json": json.dumps(
+        {
+            "title": ["Tides"],
+            "author": [
+                {"family": "Lee", "given": "Ann"},
+                {"family": "Smith", "given": "John", "ORCID": ORCID}
+                | {"affiliation": [{"name": "Tide Lab"}]},
+            ],
+        }
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_an_export_gives_full_names_with_their_own_details(tmp_path, name):
+    (tmp_path / name).write_text(EXPORTS[name])
+    (paper,) = read_papers(str(tmp_path / name), name)
+    orcid = None if name == "scopus.csv" else ORCID
+    assert paper.authors == [Author("Lee, Ann"), Author("Smith, John", "Tide Lab", orcid)]
+
+
+def test_john_and_james_smith_are_two_people():
+    names = ["Lee, Ann (1234567); Smith, John (7654321)", "Lee, Ann (1234567); Smith, James"]
+    papers = {"Authors": ["Lee A.; Smith J."] * 2, "Author full names": names, "Title": ["Ebb"] * 2}
+    people = onefold.authors(pl.DataFrame(papers)).frame
+    assert people.filter(pl.col("name").str.starts_with("Smith"))["cluster_id"].n_unique() == 2

@@ -54,7 +54,7 @@ def read_tagged(
         for part in filled.partition_by("tag")
     )
     if dialect == MEDLINE:
-        frame = _with_doi(frame)
+        frame = _with_doi(frame).with_columns(author_details=_author_details(filled, size))
     if dialect != RIS:
         return frame, None
     return frame, lines.group_by("record", maintain_order=True).agg(pl.col("line").str.join("\n"))[
@@ -105,8 +105,26 @@ def _column(lines: pl.DataFrame, size: int, dialect: Dialect) -> pl.Series:
         gap = pl.when(pl.col("record").diff() == 0).then(gap).otherwise(pl.lit(""))
         lines = lines.with_columns(value=gap + pl.col("value"))
         lines = lines.group_by("record", maintain_order=True).agg(pl.col("value").str.join())
-    places = pl.Series(dtype=pl.UInt32).clear(size).scatter(lines["record"], range(len(lines)))
-    return lines["value"].gather(places)
+    return _by_record(lines, size)
+
+
+def _by_record(values: pl.DataFrame, size: int) -> pl.Series:
+    places = pl.Series(dtype=pl.UInt32).clear(size).scatter(values["record"], range(len(values)))
+    return values["value"].gather(places)
+
+
+def _author_details(lines: pl.DataFrame, size: int) -> pl.Series:
+    """A JSON list for each MEDLINE record, whose AD and AUID are those of the FAU above them."""
+    tag, value = pl.col("tag"), pl.col("value")
+    # The details of investigators and corporate authors follow their names in the same way.
+    starts = tag.is_in(["PMID", "FAU", "FIR", "FED", "CN"]) & pl.col("tagged")
+    fields = {"name": "FAU", "org": "AD", "orcid": "AUID"}
+    authors = lines.group_by("record", starts.cum_sum().alias("person"), maintain_order=True).agg(
+        value.filter(tag == own).str.join(" ").alias(key) for key, own in fields.items()
+    )
+    listed = pl.struct(*fields).struct.json_encode().str.join(", ")
+    records = authors.filter(pl.col("name") != "").group_by("record", maintain_order=True)
+    return _by_record(records.agg(value="[" + listed + "]"), size)
 
 
 def _with_doi(frame: pl.DataFrame) -> pl.DataFrame:
