@@ -7,7 +7,7 @@ import click
 
 from onefold.cli.jobs import store_option
 from onefold.cli.settings import spec_from, spec_options
-from onefold.kinds import job_kinds, particular_settings
+from onefold.kinds import INDEX_JOBS, job_kinds, particular_settings
 from onefold_api.review import REVIEW_ROWS
 from onefold_workers.cli.options import as_arguments, worker_options
 from onefold_workers.settings import MEGABYTE
@@ -71,13 +71,15 @@ def serve(**given: Any) -> None:
         sorted(
             particular_settings()
             - {"save_model", "golden", "rules", "changes", "forms", "fields"}
-            - {"provenance", "unique", "prefer", "keep"}
+            - {"provenance", "unique", "prefer", "keep", "index"}
         )
     )
 )
 @click.argument("inputs", nargs=-1, metavar="[FILE]...")
 @click.option(
-    "--job", type=click.Choice(list(job_kinds())), help="Default: link for two, else dedupe."
+    "--job",
+    type=click.Choice([job for job in job_kinds() if job not in INDEX_JOBS]),
+    help="Default: link for two, else dedupe.",
 )
 @_host
 @click.option("--port", default=0, type=_PORT, metavar="N", help="Default: one that is free.")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from onefold.evaluation import evaluate
+    from onefold.index.entities import Index
     from onefold.jobs.functions import dedupe, link
     from onefold.lookup.finder import Finder
     from onefold.pipeline.local import run
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Command",
     "Finder",
+    "Index",
     "InputError",
     "JobKind",
     "JobSpec",
@@ -49,6 +51,7 @@ __all__ = [
 
 _HOMES = {
     "Finder": "onefold.lookup.finder",
+    "Index": "onefold.index.entities",
     "JobSpec": "onefold.spec",
     "Result": "onefold.pipeline.result",
     "dedupe": "onefold.jobs.functions",

@@ -24,7 +24,7 @@ _COMMON = {
 _COLUMNS = ("id", "ignore", "types")
 _MODELS = ("model", "save_model")
 _MATCHING = ("entity", *_COLUMNS, "use", "pair", "same_if", "apart_if", "threshold")
-_LASTING = ("previous", "changes", "golden", "rules", "provenance", "unique", "prefer")
+_LASTING = ("index", "previous", "changes", "golden", "rules", "provenance", "unique", "prefer")
 
 KINDS = {
     "dedupe": JobKind(
@@ -41,7 +41,21 @@ KINDS = {
         (*_MATCHING, "cardinality", "keep", "top", "labels", "decisions", "pairs", *_MODELS),
         sample="onefold.testing.samples:link",
     ),
+    "add": JobKind(
+        "Add rows to an index, or update them.",
+        "onefold.jobs.indexed:Add",
+        ("FILE",),
+        ("index", "changes"),
+    ),
+    "remove": JobKind(
+        "Erase rows from an index.", "onefold.jobs.indexed:Remove", (), ("index", "ids", "changes")
+    ),
+    "export": JobKind(
+        "Write an index's rows with their clusters.", "onefold.jobs.indexed:Export", (), ("index",)
+    ),
 }
+# The jobs that work on an index, and have no stages of their own.
+INDEX_JOBS = ("add", "remove", "export")
 
 
 def job_kinds() -> dict[str, JobKind]:
@@ -62,8 +76,9 @@ def kind_of(job: str) -> JobKind:
 def check_spec(spec: JobSpec) -> JobKind:
     """The spec's kind of job, if it takes the spec's inputs and settings."""
     kind = kind_of(spec.job)
-    if len(spec.inputs) != len(kind.inputs) and not kind.inputs[-1].endswith("..."):
-        wanted = " and ".join(kind.inputs)
+    repeats = bool(spec.inputs) and any(name.endswith("...") for name in kind.inputs)
+    if len(spec.inputs) != len(kind.inputs) and not repeats:
+        wanted = " and ".join(kind.inputs) or "no input"
         raise SpecError(f"{spec.job} takes {wanted}, but was given {len(spec.inputs)} inputs")
     changed = spec.model_dump(exclude_defaults=True).keys()
     if strays := sorted(changed - _COMMON - set(kind.settings)):

@@ -49,7 +49,7 @@ class JobSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     job: str = Field(description="The kind of job, such as dedupe or link.")
-    inputs: Annotated[list[str], READS] = Field(min_length=1, description="The input files.")
+    inputs: Annotated[list[str], READS] = Field([], description="The input files.")
     output: Annotated[str | None, WRITES] = Field(None, description="The result's file.")
 
     method: str = Field("auto", description="A preset of stages.")
@@ -100,6 +100,12 @@ class JobSpec(BaseModel):
     )
     previous: Annotated[str | None, READS] = Field(
         None, description="For dedupe: an earlier result, whose cluster ids are kept."
+    )
+    index: str | None = Field(
+        None, description="An entity index: a folder or s3:// prefix or, on the queue, a name."
+    )
+    ids: list[Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(
+        [], description="For remove: the ids of the rows."
     )
     changes: Annotated[str | None, WRITES] = Field(
         None, description="Where to list the merges and splits since the previous result."

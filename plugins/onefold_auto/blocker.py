@@ -8,9 +8,9 @@ from pydantic import Field as Option
 
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.stages import Blocker, StageOptions
-from onefold.toolkit.arrays import Flags, Floats, Ints, mix
+from onefold.toolkit.arrays import Floats, Ints, mix
 from onefold.toolkit.dictionary import hashed_dictionary
-from onefold_auto.blocks import crowd, narrowed, pairs_sharing
+from onefold_auto.blocks import crowd, pairs_sharing
 from onefold_auto.events.gaps import Gaps
 from onefold_auto.large import record_weights
 from onefold_auto.layout import Part, lay_out, names_of
@@ -87,13 +87,6 @@ class KeysAndText(Surveying, Blocker):
             return Pairs.joined([nearest, self.chains]) if index == 0 else nearest
         one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
         return pairs_sharing(one, other, records, self.options.window)
-
-    def candidates_of(self, records: Records, index: int, wanted: Flags) -> Pairs:
-        """At least those of a pass's pairs that hold a wanted record, for less work."""
-        if index < len(self.queries):
-            return self.candidates(records, index)
-        one, other = (self.keys[key] for key in self.plans[index - len(self.queries)])
-        return pairs_sharing(narrowed(one, other, wanted), other, records, self.options.window)
 
 
 def _text_weight(part: Part) -> float:

@@ -3,25 +3,17 @@
 import numpy as np
 
 from onefold.plugin.data import Pairs, Records
-from onefold.toolkit.arrays import Flags, Hashes, Ints, expand, offsets_of
+from onefold.toolkit.arrays import Hashes, Ints, expand, offsets_of
 from onefold.toolkit.grouping import grouping
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 # Work that any table may spend, so that small ones are searched more widely.
 _FREE_PAIRS = 300_000
-_MARK_BITS = 19
 
 
 def crowd(size: int) -> float:
     """How many records may share a key that is still worth following."""
     return max(8, _FREE_PAIRS / size)
-
-
-def narrowed(one: Ints, other: Ints, wanted: Flags) -> Ints:
-    """The first key, blank for most of the records that share no block with a wanted one."""
-    kept = np.empty_like(one)
-    _narrow(one, other, np.flatnonzero(wanted), np.zeros(1 << _MARK_BITS, bool), kept)
-    return kept
 
 
 def pairs_sharing(one: Ints, other: Ints, records: Records, window: int) -> Pairs:
@@ -67,15 +59,6 @@ def _last_of_chain(following: Ints, last: Ints) -> None:
 def _hashed(one: int, other: int) -> np.uint64:
     key = (np.uint64(one + 1) << np.uint64(32)) | np.uint64(other & 0xFFFFFFFF)
     return key * np.uint64(0x9E3779B97F4A7C15)
-
-
-@kernel
-def _narrow(one: Ints, other: Ints, wanted: Ints, marks: Flags, kept: Ints) -> None:
-    shift = np.uint64(64 - _MARK_BITS)
-    for record in wanted:
-        marks[_hashed(one[record], other[record]) >> shift] = True
-    for record in range(len(one)):
-        kept[record] = one[record] if marks[_hashed(one[record], other[record]) >> shift] else -1
 
 
 @kernel

@@ -52,7 +52,7 @@ def test_an_upload_is_stored_up_to_the_limit(http, empty):
     ("body", "status", "reason"),
     [
         (b"{", 422, "not valid JSON"),
-        (b'{"job": "dedupe"}', 422, "inputs: Field required"),
+        (b'{"job": "dedupe"}', 422, "was given 0 inputs"),
         (json.dumps(SPEC | {"colour": 1}), 422, "colour: no such setting"),
         (json.dumps(SPEC | {"inputs": ["/data/people.csv"]}), 422, "inside the store"),
         (json.dumps(SPEC | {"inputs": ["\ud800"]}), 422, ""),

@@ -31,6 +31,13 @@ def written(spec: JobSpec) -> dict[str, str]:
     return {setting: name for setting, name in spec if name and WRITES in fields[setting].metadata}
 
 
+def index_key(name: str) -> str:
+    """Where the store keeps the index of that name."""
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}", name):
+        raise SpecError("on the queue, an index has a plain name; the service picks its folder")
+    return f"indexes/{name}"
+
+
 def check_paths(spec: JobSpec) -> None:
     """The checks that need no worker."""
     for source in spec.paths(READS):
@@ -41,6 +48,8 @@ def check_paths(spec: JobSpec) -> None:
             raise SpecError(f"{shown(source)!r} is not a file in the store")
     for key in stored_keys(spec):
         check_key(key)
+    if spec.index is not None:
+        index_key(spec.index)
     for setting, name in written(spec).items():
         if "/" in check_key(name) or name == "-":
             raise SpecError(f"{setting} must be a plain file name; the service picks its folder")

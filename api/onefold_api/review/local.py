@@ -75,6 +75,8 @@ class LocalQueue:
     def submit(self, spec: JobSpec, key: str | None = None, time_limit: float | None = None) -> str:
         if key or time_limit:
             raise SpecError("idempotency keys and time limits need `onefold serve`")
+        if spec.index:
+            raise SpecError("named indexes need `onefold serve`")
         foreign = spec.with_paths(READS, lambda path: "named" if path in self._named else path)
         check_paths(foreign)
         check_urls(foreign, ())

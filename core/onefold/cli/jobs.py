@@ -40,13 +40,13 @@ def job_command(job: str) -> click.Command:
             help="The result; its extension picks the format. Default: CSV on standard output.",
         ),
         *spec_options(kind.settings),
-        *_queue_options(),
+        *queue_options(),
         click.Option(["-q", "--quiet"], is_flag=True, help="Print no progress and no summary."),
     ]
     return click.Command(job, params=parameters, callback=partial(_run, job), help=kind.summary)
 
 
-def _queue_options() -> list[click.Option]:
+def queue_options() -> list[click.Option]:
     return [
         click.Option(["--queue"], metavar="REDIS_URL", help="Run on the workers of this queue."),
         store_option(),
@@ -59,15 +59,19 @@ def _queue_options() -> list[click.Option]:
 
 
 def _run(job: str, quiet: bool, **given: Any) -> None:
+    if not given["inputs"] and not given["spec"]:
+        raise click.UsageError(f"{job} needs {' and '.join(kind_of(job).inputs)}")
+    run_job(job, quiet, given, "-")
+
+
+def run_job(job: str, quiet: bool, given: dict[str, Any], default_output: str | None) -> None:
     from onefold.cli.summary import print_summary
 
     how = Queued(*(given.pop(name) for name in Queued._fields))
-    if not given["inputs"] and not given["spec"]:
-        raise click.UsageError(f"{job} needs {' and '.join(kind_of(job).inputs)}")
     if how.queue is None and (how.detach or how.key or how.time_limit):
         raise click.UsageError("--detach, --key and --time-limit need --queue")
     spec = spec_from(job, given)
-    spec = spec.model_copy(update={"output": spec.output or "-"})
+    spec = spec.model_copy(update={"output": spec.output or default_output})
     if how.queue is None:
         summary = _run_here(spec, quiet)
     else:

@@ -10,14 +10,14 @@ import click
 
 from onefold.cli.killed import explain_if_killed
 from onefold.errors import OnefoldError
-from onefold.kinds import KINDS, job_kinds
+from onefold.kinds import INDEX_JOBS, KINDS, job_kinds
 from onefold.plugin.hooks import Command, JobKind
 from onefold.plugin.registry import registry
 
 _OWN = {
     "evaluate": Command("Score a result against the truth.", "onefold.cli.evaluate:evaluate"),
     "explain": Command("Show why two rows did or did not match.", "onefold.cli.explain:explain"),
-    "match": Command("Look a record up in a finished result.", "onefold.cli.match:match"),
+    "match": Command("Look a record up in an index or a result.", "onefold.cli.match:match"),
     "plugins": Command("List the installed methods and stages.", "onefold.cli.plugins:plugins"),
 }
 
@@ -39,6 +39,10 @@ class _LazyGroup(click.Group):
         return [*_jobs(), *_commands()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in INDEX_JOBS:
+            from onefold.cli.index import index_command
+
+            return index_command(cmd_name)
         if cmd_name in _jobs():
             from onefold.cli.jobs import job_command
 

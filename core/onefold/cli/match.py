@@ -2,18 +2,20 @@
 
 import json
 import textwrap
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from onefold.cli.explain import evidence_row
+from onefold.cli.explain import evidence_row, index_named
 from onefold.cli.progress import compile_notice, progress_bars
 from onefold.cli.settings import assigned, spec_from, spec_options
 from onefold.cli.summary import aligned
 
 if TYPE_CHECKING:
-    from onefold.lookup.finder import Match
+    from onefold.index.lookup import Match
+    from onefold.lookup.finder import Match as Found
 
 
 @click.command(params=spec_options(("id", "ignore", "types", "labels", "decisions", "model")))
@@ -28,25 +30,31 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the matches as JSON.")
 def match(result: str, cells: tuple[str, ...], top: int, as_json: bool, **given: Any) -> None:
-    """Look a record up in the RESULT of a dedupe, and list the likeliest entities with reasons.
+    """Look a record up in an index, and list the likeliest entities with reasons.
 
-    Any columns may be left out. Give the options that the dedupe had.
+    Any columns may be left out. RESULT may also be a dedupe's output, from which the matcher is
+    learned again: then give the options that the dedupe had.
     """
     record = assigned(cells, "COLUMN=VALUE")
     spec = spec_from("dedupe", given | {"inputs": (result,)})
 
-    from onefold.lookup.finder import Finder
+    matches: Sequence[Match | Found]
+    with compile_notice():
+        if index := index_named(spec):
+            matches = index.match(record, top)
+        else:
+            from onefold.lookup.finder import Finder
 
-    settings = spec.model_dump(exclude={"job", "inputs"}, exclude_defaults=True)
-    with progress_bars() as progress, compile_notice():
-        matches = Finder.open(result, progress, **settings).match(record, top)
+            settings = spec.model_dump(exclude={"job", "inputs"}, exclude_defaults=True)
+            with progress_bars() as progress:
+                matches = Finder.open(result, progress, **settings).match(record, top)
     if as_json:
         click.echo(json.dumps([asdict(found) for found in matches], indent=2))
     else:
         click.echo("\n\n".join(map(_shown, matches)) or "No row shares anything with this record.")
 
 
-def _shown(found: Match) -> str:
+def _shown(found: Match | Found) -> str:
     title = f"cluster {found.cluster_id}: probability {found.probability:.3f}, rows {found.size}"
     rows = [("field", "asked", found.id, "similarity", "weight"), *map(evidence_row, found.fields)]
     return f"{title}\n{textwrap.indent(aligned(rows), '  ')}"

@@ -58,9 +58,10 @@ _PARTICULAR = {
     "previous": _option(
         "--previous",
         "RESULT",
-        "Keep this result's cluster ids. With --model, compare only what is new.",
+        "Keep the cluster ids of this result, or of this index.",
     ),
-    "changes": _option("--changes", "FILE", "List the merges and splits since --previous."),
+    "index": _option("--index", "DIR", "Keep an entity index in this folder or s3:// prefix."),
+    "changes": _option("--changes", "FILE", "List the merges and splits, and the new entities."),
     "golden": _option("--golden", "FILE", "Write one merged record per entity."),
     "rules": _option(
         "--rule rules",
@@ -100,6 +101,10 @@ _COMMON = [
     _option("--threads", "N", "Default: all cores.", type=click.IntRange(min=1)),
     _option("--spec", "FILE", "A TOML job spec. Other options override it."),
 ]
+
+
+def particular_option(setting: str) -> click.Option:
+    return _PARTICULAR[setting]
 
 
 def spec_options(settings: Iterable[str]) -> list[click.Parameter]:

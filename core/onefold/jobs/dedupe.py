@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ import polars as pl
 from onefold.errors import SpecError
 from onefold.files.content import name_of
 from onefold.files.table import Table, load_together
+from onefold.index.place import check_target, is_index
 from onefold.lasting import golden, unique
 from onefold.lasting.identity import Succession
-from onefold.lasting.incremental import Standing
 from onefold.lasting.previous import (
     LAST_ID,
     History,
@@ -23,9 +23,10 @@ from onefold.lasting.previous import (
     read_previous,
 )
 from onefold.pairwise import shards, warnings
+from onefold.pairwise.clustering import clean_rivals, obedient, sources_by_record
 from onefold.pairwise.explanation import explain_rows
 from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.job import FindPairs, PairJob
+from onefold.pairwise.job import PairJob
 from onefold.pairwise.rows import for_rows, natural_order, numbered
 from onefold.pairwise.summary import summarise
 from onefold.pairwise.work import Assembled, Fitted, Scoring, Work, likely_pairs
@@ -37,7 +38,7 @@ from onefold.plugin.fields import Field
 from onefold.plugin.stages import Clusterer
 from onefold.plugin.state import Stored
 from onefold.spec import JobSpec
-from onefold.toolkit.arrays import Flags, Ints
+from onefold.toolkit.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,11 @@ class Dedupe(PairJob):
         for setting, needed in (("changes", "previous"), *tables):
             if getattr(spec, setting) and not getattr(spec, needed):
                 raise SpecError(f"the setting {setting!r} needs {needed!r} too")
-        self.incremental = bool(spec.previous and spec.model)
 
     def tables(self) -> list[Table]:
         paths = self.spec.inputs
+        if self.spec.index:
+            check_target(self.spec.index)
         table = load_together([self.source(path) for path in paths], paths, self.spec.id)
         if LAST_ID in table.frame.columns:
             table = replace(table, labelling=(*table.labelling, LAST_ID))
@@ -83,29 +85,15 @@ class Dedupe(PairJob):
         return sources
 
     def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
-        source = tables[0].source_of_row.to_numpy() + 1
-        return [
-            (np.flatnonzero(source == number), f"input {number} is said to be free of duplicates")
-            for number in self.spec.clean
-        ]
+        return clean_rivals(self.clean_sources(tables[0]))
 
     @cached_property
     def previous(self) -> Step[Previous]:
-        path = str(self.spec.previous)
-        return Step("read previous", apply(lambda: read_previous(self.source(path), path)))
+        return Step("read previous", apply(self._previous))
 
     @cached_property
     def recall(self) -> Step[History]:
         return Step("recall", apply(self._recall, self.read.output, self.previous.output))
-
-    @cached_property
-    def settle(self) -> Step[Standing]:
-        past = self.recall.output, self.previous.output
-        return Step("settle", apply(_settle, self.read.output, self.assemble.output, *past))
-
-    @cached_property
-    def reopen(self) -> Step[Scoring]:
-        return Step("reopen", apply(_reopen, self.fitted(), self.settle.output, self.score.outputs))
 
     @cached_property
     def sort(self) -> Step[Ints]:
@@ -115,35 +103,22 @@ class Dedupe(PairJob):
 
     @cached_property
     def cluster(self) -> Step[Clustered]:
-        groups = Step("group", apply(self._group, self.assemble.output, self.scorings())).output
+        groups = Step("group", apply(self._group, self.assemble.output, self.score.outputs)).output
         scored = apply(lambda groups, part: groups[part], groups, PART)
         found = apply(self._cluster, self.fitted(), scored, self._sources())
         return Step("cluster", found, apply(len, groups))
 
-    def searcher(self) -> Value[FindPairs]:
-        if not self.incremental:
-            return super().searcher()
-        return apply(lambda standing: standing.candidates, self.settle.output)
-
-    def scorings(self) -> Value[Sequence[Scoring]]:
-        if not self.incremental:
-            return self.score.outputs
-        return apply(lambda first, later: [*first, later], self.score.outputs, self.reopen.output)
-
     def clusters(self) -> Value[Clusters]:
         """Each record's cluster."""
         found = apply(_gathered, self.assemble.output, self.cluster.outputs)
-        if self.incremental:
-            reopened = apply(_reopened, self.settle.output, self.score.outputs)
-            found = apply(Standing.completed, self.settle.output, found, reopened)
-        return apply(_enforced, found, self.assemble.output, self.scorings(), self._sources())
+        return apply(_enforced, found, self.assemble.output, self.score.outputs, self._sources())
 
     def result(self) -> Value[Result]:
         clusterer = apply(lambda shards: shards[0].clusterer, self.cluster.outputs)
         past = (
             both(self.recall.output, self.previous.output) if self.spec.previous else constant(None)
         )
-        fields = self.normalise.outputs if self.spec.golden else constant(())
+        fields = self.normalise.outputs if self.spec.golden or self.spec.index else constant(())
         return apply(
             self._result,
             self.work(),
@@ -158,7 +133,15 @@ class Dedupe(PairJob):
         if not self.spec.clean:
             return constant(None)
         bits = apply(lambda inputs: self.clean_sources(inputs.tables[0]), self.read.output)
-        return apply(_by_record, bits, self.assemble.output)
+        return apply(sources_by_record, bits, self.assemble.output)
+
+    def _previous(self) -> Previous:
+        source = self.source(path := str(self.spec.previous))
+        if isinstance(source, str) and is_index(source):
+            from onefold.index.entities import Index
+
+            return Index.open(source).as_previous()
+        return read_previous(source, path)
 
     def _recall(self, inputs: Inputs, previous: Previous) -> History:
         evidence = {c: self.types[r.type].role for r in inputs.readings for c in r.columns[0]}
@@ -188,18 +171,26 @@ class Dedupe(PairJob):
         fields: Sequence[Field],
     ) -> Result:
         table, (found, clusterer) = work.inputs.tables[0], clustering
-        clusters = for_rows(work, found)
+        clusters = for_rows(work.fitted, found, work.inputs.binding)
         ids = numbered(clusters.labels, order)
         counts, derived, extra = _counts(ids), dict[str, Callable[[], Derived]](), []
+        last_id = counts["entities"]
         if past:
             recalled, previous = past
             succession = Succession.of(ids, recalled, previous)
-            ids, extra = succession.ids, [pl.Series(LAST_ID, np.full(len(ids), succession.last_id))]
+            ids, last_id = succession.ids, succession.last_id
+            extra = [pl.Series(LAST_ID, np.full(len(ids), last_id))]
             counts |= recalled.counts(previous) | succession.counts()
             derived["changes"] = lambda: Derived(succession.changes)
         derived["golden"] = cache(lambda: self._golden(work.inputs, ids, order, fields))
         derived["unique"] = cache(lambda: self._unique(table, ids, order))
         asked = {name: make().write for name, make in derived.items() if getattr(self.spec, name)}
+        files = self.files(work) | asked
+        if self.spec.index:
+            from onefold.index.build import Clustering, keep
+
+            kept = Clustering(ids, clusters.confidence, last_id, self.clean_sources(table), fields)
+            files["index"] = partial(keep, self.spec, work, kept)
 
         def explain(one_id: str, other_id: str) -> Explanation:
             one, other = table.row_of(one_id), table.row_of(other_id)
@@ -217,7 +208,7 @@ class Dedupe(PairJob):
             table.with_results(*added),
             summary,
             explain,
-            self.files(work) | asked,
+            files,
             table.metadata_with(*added),
             derived=derived,
             rows=pl.int_range(len(ids), dtype=pl.UInt32, eager=True),
@@ -241,13 +232,6 @@ class Dedupe(PairJob):
         return Derived(frame, replace(metadata, key=key), pl.Series(rows))
 
 
-def _by_record(bits: Ints | None, assembled: Assembled) -> Ints:
-    assert bits is not None
-    sources = np.zeros(len(assembled.records), np.int64)
-    np.bitwise_or.at(sources, assembled.record_of_row, bits)
-    return sources
-
-
 def _gathered(assembled: Assembled, shards: Sequence[Clustered]) -> Clusters:
     size = len(assembled.records)
     clusters = Clusters(np.arange(size), np.ones(size))
@@ -260,12 +244,10 @@ def _gathered(assembled: Assembled, shards: Sequence[Clustered]) -> Clusters:
 def _enforced(
     clusters: Clusters, assembled: Assembled, scorings: Sequence[Scoring], sources: Ints | None
 ) -> Clusters:
+    """The pairs are gathered only if there is something to enforce."""
     if not assembled.decisions:
         return clusters
-    from onefold.pairwise.enforce import enforced  # scipy is slow to import
-
-    identities = assembled.ruled.identities if assembled.ruled else None
-    return enforced(clusters, assembled.decisions, likely_pairs(scorings), sources, identities)
+    return obedient(clusters, assembled, likely_pairs(scorings), sources)
 
 
 def _counts(numbers: Ints) -> dict[str, int]:
@@ -276,22 +258,3 @@ def _counts(numbers: Ints) -> dict[str, int]:
         "duplicates": len(numbers) - len(sizes) + 1,
         "largest cluster": int(sizes.max()),
     }
-
-
-def _settle(
-    inputs: Inputs, assembled: Assembled, recalled: History, previous: Previous
-) -> Standing:
-    rows, decisions = assembled.record_of_row, inputs.decisions
-    decided = decisions.group >= 0 if decisions else np.zeros(len(rows), bool)
-    return Standing.of(recalled, previous, rows, decided)
-
-
-def _reopened(standing: Standing, scorings: Sequence[Scoring]) -> Flags:
-    return standing.reopened(likely_pairs(scorings).pairs)
-
-
-def _reopen(fitted: Fitted, standing: Standing, scorings: Sequence[Scoring]) -> Scoring:
-    """Scores the pairs within the reopened clusters, apart from those that are scored already."""
-    scored = likely_pairs(scorings).pairs
-    pairs = standing.inside(standing.reopened(scored))
-    return fitted.scoring(pairs[~np.isin(pairs.packed(), scored.packed())])

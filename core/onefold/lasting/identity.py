@@ -30,7 +30,7 @@ class Succession:
         brings most rows, or else the oldest, and the others are retired.
         """
         before = history.carried(previous.cluster, -1)
-        ids = np.full(numbers.max() + 1, -1, np.int64)
+        ids = np.full(numbers.max(initial=0) + 1, -1, np.int64)
         ids[numbers[before >= 0]] = before[before >= 0]
         flows = _contested(numbers, before, ids, history)
         heirs = flows.unique("previous_id", keep="first", maintain_order=True)

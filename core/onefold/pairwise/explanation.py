@@ -36,13 +36,13 @@ def explain_rows(
     )
     compared = any(_holds(found, pair) for found in work.searches)
     probability = float(scorer.matcher.predict(features)[0])
-    rule = _rule(inputs.ruled, (one_row, start + other_row), ids) if inputs.ruled else None
+    rule = deciding_rule(inputs.ruled, (one_row, start + other_row), ids) if inputs.ruled else None
     return Explanation(
         matched, probability, compared or pair.left[0] == pair.right[0], fields, rule
     )
 
 
-def _rule(ruled: Ruled, rows: tuple[int, int], ids: Ints | None) -> str | None:
+def deciding_rule(ruled: Ruled, rows: tuple[int, int], ids: Ints | None) -> str | None:
     direct = ruled.joining(*rows) or ruled.parting(*(np.array([row]) for row in rows))
     if direct or ids is None:
         return direct

@@ -35,8 +35,6 @@ from onefold.toolkit.arrays import Ints
 # Pairs as the passes find them, repeats included.
 SHARD_PAIRS = 400_000
 
-type FindPairs = Callable[[Blocker, Records, int], Pairs]
-
 
 class PairJob(Job):
     def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
@@ -90,7 +88,7 @@ class PairJob(Job):
     def search(self) -> Step[Pairs]:
         blocker = apply(self._partitioned, self.blocker.output, self.assemble.output)
         given = blocker, self.assemble.output
-        return Step("search", apply(_search, *given, self.searcher(), PART), apply(_passes, *given))
+        return Step("search", apply(_search, *given, PART), apply(_passes, *given))
 
     @cached_property
     def sample(self) -> Step[Sample]:
@@ -132,19 +130,12 @@ class PairJob(Job):
     def fitted(self) -> Value[Fitted]:
         return apply(Fitted, self.assemble.output, self.learn.output)
 
-    def scorings(self) -> Value[Sequence[Scoring]]:
-        return self.score.outputs
-
     def work(self) -> Value[Work]:
-        return apply(Work, self.read.output, self.fitted(), self.search.outputs, self.scorings())
+        return apply(Work, self.read.output, self.fitted(), self.search.outputs, self.score.outputs)
 
     def asked(self) -> Value[Pairs | None]:
         """The pairs of records that the user wants judged, if not all."""
         return constant(None)
-
-    def searcher(self) -> Value[FindPairs]:
-        """How one pass of the blocker is run."""
-        return constant(lambda blocker, records, index: blocker.candidates(records, index))
 
     def evidence(self, fitted: Fitted, scored: ScoredPairs) -> Evidence:
         records, scorer = fitted.assembled.records, fitted.scorer
@@ -282,10 +273,10 @@ def _passes(blocker: Blocker, assembled: Assembled) -> int:
     return int(blocker.passes()) + (assembled.known is not None)
 
 
-def _search(blocker: Blocker, assembled: Assembled, find: FindPairs, part: int) -> Pairs:
+def _search(blocker: Blocker, assembled: Assembled, part: int) -> Pairs:
     if assembled.known and part == blocker.passes():
         return assembled.known.examples()
-    return find(blocker, assembled.records, part).distinct()
+    return blocker.candidates(assembled.records, part).distinct()
 
 
 def _compare(featurizer: Featurizer, assembled: Assembled, sample: Sample, part: int) -> Features:

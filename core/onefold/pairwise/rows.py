@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from onefold.pairwise.work import Work
+from onefold.pairwise.decisions import Decisions
+from onefold.pairwise.work import Fitted
 from onefold.plugin.data import Clusters, Pairs
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
@@ -41,19 +42,22 @@ def _number(labels: Ints, order: Ints, given: Ints, numbers: Ints) -> None:
         numbers[row] = given[labels[row]]
 
 
-def for_rows(work: Work, clusters: Clusters) -> Clusters:
-    """Identical rows share their record's cluster, unless they hold too little to tell."""
-    records, record = work.records, work.assembled.record_of_row
+def for_rows(fitted: Fitted, clusters: Clusters, decisions: Decisions | None) -> Clusters:
+    """Identical rows share their record's cluster, unless they hold too little to tell.
+
+    `decisions` are by row.
+    """
+    records, record = fitted.assembled.records, fitted.assembled.record_of_row
     alone = np.bincount(clusters.labels)[clusters.labels] == 1
     repeated = np.flatnonzero(alone & (np.bincount(record) > 1))
-    itself = work.scorer.score(records, Pairs.of(repeated, repeated))
+    itself = fitted.scorer.score(records, Pairs.of(repeated, repeated))
     confidence = clusters.confidence.astype(np.float64)
     confidence[repeated] = np.minimum(confidence[repeated], np.maximum(itself, 1 - itself))
     labels = clusters.labels[record].astype(np.int64)
     faint = np.zeros(len(records), bool)
     faint[repeated[itself < 0.5]] = True
     apart = faint[record]
-    if decisions := work.inputs.binding:
+    if decisions:
         apart &= decisions.group < 0
     labels[apart] = clusters.labels.max() + 1 + np.arange(apart.sum())
     return Clusters(labels, confidence[record])

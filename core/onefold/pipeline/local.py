@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from pkgutil import resolve_name
@@ -33,8 +34,10 @@ def run(
     check_outputs(spec)
     if spec.previous and is_first_run(spec):
         job.attached = {**job.attached, spec.previous: NO_RESULT_YET}
-    result = compute(job.result(), spec.threads, progress)
-    write_outputs(result, spec)
+    # A change to an index is committed together with the outputs that report it.
+    with transaction() if spec.index else nullcontext():
+        result = compute(job.result(), spec.threads, progress)
+        write_outputs(result, spec)
     inputs = tuple(path for path in kept_inputs(spec) if path not in job.attached)
     given = [job.attached.get(path) for path in spec.inputs[: 1 if spec.job == "link" else None]]
     pandas = tuple(given) if all(hasattr(source, "iloc") for source in given) else ()

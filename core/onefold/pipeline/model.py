@@ -60,7 +60,14 @@ class Model(Stored):
 
 
 def save_model(path: str, model: Model, spec: JobSpec, plan: Plan) -> None:
-    """Write the model whole or not at all. The same model gives the same bytes."""
+    """Write the model whole or not at all."""
+    content = model_bytes(model, spec, plan)
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def model_bytes(model: Model, spec: JobSpec, plan: Plan) -> bytes:
+    """The same model gives the same bytes."""
     tree, blobs = pack({"stages": model.stages, "facts": model.facts})
     names = {offer.value: f"{kind}/{offer.name}" for kind, offer in _offers()}
     stages = {
@@ -77,9 +84,10 @@ def save_model(path: str, model: Model, spec: JobSpec, plan: Plan) -> None:
     members.update(member_of(name, blob) for name, blob in blobs.items())
     if problem := _too_large({name: len(content) for name, content in members.items()}):
         raise OutputError(f"cannot save the model: {problem}")
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
 
 
 def saved_stages(path: str, job: str) -> dict[str, str]:

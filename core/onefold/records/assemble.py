@@ -24,11 +24,13 @@ def assemble(
     sources: Ints | None = None,
     groups: Ints | None = None,
     keys: Ints | None = None,
+    whole: bool = True,
 ) -> tuple[Records, Ints]:
     """The records, and each row's record. `sizes` counts the rows of each side.
 
     Identical rows stay apart if they have the same value of `sources`, other than zero, or
-    different values of `groups`, other than -1, or different rows of `keys`.
+    different values of `groups`, other than -1, or different rows of `keys`. Only a `whole`
+    table shows which values are placeholders.
     """
     hashes, by_name = np.zeros(sum(sizes), np.uint64), sorted(fields, key=lambda field: field.name)
     for start in range(0, len(hashes), _CACHED_ROWS):
@@ -50,7 +52,7 @@ def assemble(
         record_of_row = np.append(record_of_row, right_records + split)
     rows = rows.astype(np.intp)
     fields = [replace(field, codes=field.codes[rows]) for field in fields]
-    fields = [_without_stand_ins(field, fields) for field in fields]
+    fields = [_without_stand_ins(field, fields) if whole else field for field in fields]
     return Records(len(rows), tuple(fields), split), record_of_row
 
 

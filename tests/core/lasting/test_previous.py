@@ -26,7 +26,7 @@ def frame():
     return table(World(2).crowd(200, 60)).drop("entity")
 
 
-@pytest.fixture(params=["full", "incremental"])
+@pytest.fixture(params=["learning", "saved model"])
 def rerun(request, tmp_path):
     """Runs each table on the CSV result of the one before."""
     runs = []
@@ -35,7 +35,7 @@ def rerun(request, tmp_path):
         model = tmp_path / "model"
         if runs:
             settings |= {"previous": runs[-1], "changes": tmp_path / "changes.csv"}
-            settings |= {"model": model} if request.param == "incremental" else {}
+            settings |= {"model": model} if request.param == "saved model" else {}
         else:
             settings["save_model"] = model
         runs.append(tmp_path / f"{len(runs)}.csv")
@@ -161,25 +161,6 @@ def test_merges_and_splits_are_listed(frame, rerun, tmp_path):
         ("split", before[a], max(before.values()) + 1, 1),
     ]
     assert {after[a], after[b]} == {before[a], max(before.values()) + 1}
-
-
-@pytest.mark.parametrize("clusterer", ["cluster-aware", "core-edge"])
-@pytest.mark.parametrize("kind", ["people", "products"])
-def test_an_incremental_run_compares_little_and_agrees(frame, tmp_path, clusterer, kind):
-    world = World(3)
-    products = world.catalogue()
-    if kind == "products":
-        frame = table([*products, *map(world.relisted, products[::2])]).drop("entity")
-    settings = {"clusterer": clusterer, "model": tmp_path / "m"}
-    onefold.dedupe(frame, clusterer=clusterer, save_model=tmp_path / "m")
-    first, full = (onefold.dedupe(rows, **settings) for rows in (frame[:-6], frame))
-    second = onefold.dedupe(frame, previous=first.frame, **settings)
-    assert groups(second.frame, "cluster_id") == groups(full.frame, "cluster_id")
-    compared = [result.summary["counts"]["pairs compared"] for result in (second, full)]
-    assert 0 < compared[0] < compared[1] / 3
-    third = onefold.dedupe(frame, previous=second.frame, **settings)
-    assert third.frame.equals(second.frame)
-    assert third.summary["counts"]["pairs compared"] == 0
 
 
 @given(st.lists(st.tuples(st.integers(-1, 6), st.integers(-1, 6)), max_size=25))

@@ -57,6 +57,10 @@ class Store(ABC):
     def local(self, key: str) -> Path:
         """A key's file or folder, on this machine. It must not be changed."""
 
+    def place(self, key: str) -> str:
+        """The path or URL of a folder that its user reads and changes in place."""
+        return f"{self.location.rstrip('/')}/{check_key(key)}"
+
     @abstractmethod
     def open(self, key: str) -> BinaryIO:
         """Read a file from start to end, keeping no copy."""

@@ -15,7 +15,7 @@ from onefold_workers.store.base import Store, check_key, disk_faults, files_in, 
 
 # Tells a store from the empty folder that is left where one was mounted.
 MARKER = ".onefold-store"
-_AREAS = ("uploads", "work", "results", "answers")
+_AREAS = ("uploads", "work", "results", "answers", "indexes")
 
 
 class FolderStore(Store):
@@ -53,6 +53,14 @@ class FolderStore(Store):
             if not (path.is_file() or path.is_dir()):
                 raise self._missing(key)
         return path
+
+    def place(self, key: str) -> str:
+        """Its parent is made, and keeps it as private as the rest."""
+        with using_store():
+            self._make((self.root / check_key(key)).parent)
+            if (self.root / key).exists():
+                self.local(key)
+        return super().place(key)
 
     def open(self, key: str) -> BinaryIO:
         with using_store():

@@ -25,6 +25,7 @@ from onefold.spec import READS, JobSpec
 from onefold_workers.confinement import (
     check_paths,
     check_urls,
+    index_key,
     is_remote,
     stored_keys,
     with_path,
@@ -139,7 +140,9 @@ class JobExecutor:
         remote = any(map(is_remote, spec.inputs))
         self._large = remote or size > settings.split_above * MEGABYTE
         threads = min(spec.threads or settings.threads, settings.threads)
-        return spec.with_paths(READS, self._located).model_copy(update={"threads": threads})
+        index = spec.index and self._store.place(index_key(spec.index))
+        staged = spec.with_paths(READS, self._located)
+        return staged.model_copy(update={"threads": threads, "index": index})
 
     def _located(self, source: str) -> str:
         if is_remote(source):

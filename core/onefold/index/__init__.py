@@ -1,0 +1,1 @@
+"""The entity index: a dedupe that is kept, and that rows are added to and removed from."""

@@ -1,0 +1,36 @@
+"""From scored pairs to clusters of records that obey what the user has said."""
+
+import numpy as np
+
+from onefold.pairwise.work import Assembled
+from onefold.plugin.data import Clusters, ScoredPairs
+from onefold.toolkit.arrays import Ints
+
+
+def sources_by_record(bits: Ints | None, assembled: Assembled) -> Ints | None:
+    """From each row's bit for an input that is free of duplicates."""
+    if bits is None:
+        return None
+    sources = np.zeros(len(assembled.records), np.int64)
+    np.bitwise_or.at(sources, assembled.record_of_row, bits)
+    return sources
+
+
+def clean_rivals(bits: Ints | None) -> list[tuple[Ints, str]]:
+    """The rows of each input that is free of duplicates, with that as a reason."""
+    return [
+        (np.flatnonzero(bits == bit), f"input {bit.bit_length()} is said to be free of duplicates")
+        for bit in ([] if bits is None else np.unique(bits).tolist())
+        if bit
+    ]
+
+
+def obedient(
+    clusters: Clusters, assembled: Assembled, scored: ScoredPairs, sources: Ints | None
+) -> Clusters:
+    if not assembled.decisions:
+        return clusters
+    from onefold.pairwise.enforce import enforced  # scipy is slow to import
+
+    identities = assembled.ruled.identities if assembled.ruled else None
+    return enforced(clusters, assembled.decisions, scored, sources, identities)
