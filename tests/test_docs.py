@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests import reference
+from tests import plugin_api, reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
@@ -16,7 +16,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
@@ -24,3 +25,17 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_is_current():
     assert reference.PAGE.read_text() == reference.page(), "run: python -m tests.reference"
+
+
+def test_the_plugin_api_is_current():
+    assert plugin_api.PAGE.read_text() == plugin_api.page(), "run: python -m tests.plugin_api"
+
+
+def test_the_examples_import_only_the_plugin_api():
+    skeleton = ROOT.glob("core/onefold/cli/skeleton/*.txt")
+    files = [ROOT / "docs/tutorial.md", *ROOT.glob("examples/plugin/**/*.py"), *skeleton]
+    text = "\n".join(file.read_text() for file in files)
+    imports = re.findall(r"^from (onefold(?:\.\S+)?) import (.+)", text, re.MULTILINE)
+    assert len(imports) > 10
+    for module, names in imports:
+        assert set(names.split(", ")) <= plugin_api.definitions(module).keys()

@@ -97,8 +97,11 @@ def test_the_tutorial_works_as_written(site):
     for name, text in re.findall(r"^`(\S+)`\n```\w+\n(.*?)```", page, re.M | re.S):
         (site.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (site.folder / name).write_text(text)
-    assert "5 passed" in site.sh(re.search(r"```sh\n(.*?)```", page, re.S)[1])
+    assert "10 passed" in site.sh(re.search(r"```sh\n(.*?)```", page, re.S)[1])
     assert onefold.evaluate(site.folder / "again.csv", EXAMPLES / "customers-truth.csv")["f1"] == 1
+    customers = pl.read_csv(EXAMPLES / "customers.csv", infer_schema=False)
+    counts = {column.name: column.n_unique() for column in customers}
+    assert dict(pl.read_csv(site.folder / "census.csv").rows()) == counts
 
 
 def test_a_new_skeleton_passes_its_own_tests(site):

@@ -19,3 +19,8 @@ class PluginError(OnefoldError):
 
 class OutputError(OnefoldError):
     """The result could not be written."""
+
+
+def one_line(error: Exception) -> str:
+    text = " ".join(str(error).split())
+    return text if isinstance(error, PluginError) else f"{type(error).__name__}: {text}"

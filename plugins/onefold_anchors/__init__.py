@@ -20,13 +20,13 @@ def onefold_matcher() -> dict[str, str]:
 
 @hookimpl
 def onefold_method() -> dict[str, Method]:
-    return {
-        "anchors": Method(
-            ("align",),
-            blocker="nearest-vectors",
-            featurizer="anchor-distances",
-            selector="ant-anchors",
-            matcher="linear-svm",
-            clusterer="one-to-one",
-        )
-    }
+    method = Method(
+        ("align",),
+        blocker="nearest-vectors",
+        featurizer="anchor-distances",
+        selector="ant-anchors",
+        matcher="linear-svm",
+        clusterer="one-to-one",
+    )
+    paper = method.changed(featurizer={"pairing": "both"})
+    return {"anchors": method, "anchors-paper": paper}

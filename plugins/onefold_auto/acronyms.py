@@ -12,7 +12,7 @@ from onefold_auto.comparison import holders
 from onefold_auto.types.codes import Code
 from onefold_auto.types.contacts import Email, Phone
 from onefold_auto.types.places import Address
-from onefold_auto.types.texts import Text
+from onefold_auto.types.texts import is_text
 
 _ACRONYM = r"^\p{L}{3,8}$|^(?:\p{L} ){2,7}\p{L}$"
 _SMALL_WORDS = (
@@ -29,7 +29,7 @@ def with_acronyms_spelled_out(name: Field, records: Records) -> Field:
     """Initials alone fit too many names, so the two records must share a phone, an address, an
     email or a code such as a web address, and only one full name there may fit."""
     contacts = [f for f in records.fields if isinstance(f.type, Code | Phone | Email | Address)]
-    if not contacts or not isinstance(name.type, Text):
+    if not contacts or not is_text(name.type):
         return name
     is_short = np.append(name.values.str.contains(_ACRONYM).to_numpy(), False)[name.codes]
     if not is_short.any():

@@ -18,7 +18,7 @@ from onefold_auto.people.name_forms import sound_keys, word_keys
 from onefold_auto.siblings import item_keys
 from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.retrieval import Index, chains
-from onefold_auto.things.words import bags_of, is_wordy
+from onefold_auto.things.words import bags_of
 from onefold_auto.types.texts import LongText
 
 _MOST_KEYS = 12
@@ -45,7 +45,7 @@ class KeysAndText(Surveying, Blocker):
         parts = lay_out(records)
         roles, record_weight = {part.role for part in parts}, record_weights(parts)
         gaps = Gaps.of(records)
-        wordy = [part for part in parts if is_wordy(part.field)]
+        wordy = [part for part in parts if part.wordy]
         self.index, self.queries, self.chains = None, [], Pairs.of([], [])
         if "title" in roles:
             weights = np.array([_text_weight(part) for part in wordy], np.float32)

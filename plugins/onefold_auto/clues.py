@@ -10,7 +10,7 @@ from onefold_auto.events.gaps import GAP
 from onefold_auto.types.dates import Date, Year
 from onefold_auto.types.numbers import Amount, Number
 from onefold_auto.types.places import Address, Coordinate
-from onefold_auto.types.texts import Category, LongText, Text
+from onefold_auto.types.texts import Category, LongText, Text, is_text
 
 Form = Literal[
     "long text", "text", "amount", "number", "year", "category", "coordinate", "address", "short"
@@ -48,7 +48,8 @@ def clues_in(features: Features, records: Records) -> list[Clue]:
         if column.measure not in ("rarity", GAP):
             kind = types.get(column.field or "", Text())
             form: Form = next(
-                (form for form, some in _FORMS.items() if isinstance(kind, some)), "short"
+                (form for form, some in _FORMS.items() if isinstance(kind, some)),
+                "text" if is_text(kind) else "short",
             )
             rarity = places.get(f"{column.name}: rarity", -1)
             clues.append(

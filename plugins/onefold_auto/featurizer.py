@@ -24,7 +24,7 @@ from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.features import FrozenText, TextFeatures, text_postings
 from onefold_auto.types import AGREEMENT
 from onefold_auto.types.contacts import Email
-from onefold_auto.types.texts import Text
+from onefold_auto.types.texts import is_text
 
 _NAMESAKES_EMAIL = 4.0
 
@@ -71,7 +71,7 @@ class ByType(Surveying, Featurizer):
         similarity, rarity = (values[i : 2 * len(self.parts) : 2] for i in (0, 1))
         pairs = Pairs(*(np.require(end, np.int32, ["C", "W"]) for end in (pairs.left, pairs.right)))
         for i, part in enumerate(self.parts):
-            by_words = self.text is not None and isinstance(part.field.type, Text)
+            by_words = self.text is not None and is_text(part.field.type)
             _compare(part.field, self.rarities[i], pairs, by_words, similarity[i], rarity[i])
         for i, rare in enumerate(self.rare):
             regrade(self.parts[i].field, rare, pairs, similarity[i])

@@ -40,6 +40,10 @@ class Part(Stored):
     role: Role
     firm: str | None = None
 
+    @property
+    def wordy(self) -> bool:
+        return self.field.type.wordy or self.role == "title"
+
 
 @dataclass(frozen=True)
 class Layout(Stored):

@@ -4,7 +4,7 @@ import copy
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -14,13 +14,17 @@ from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.lookup import Lookup
 from onefold.toolkit.strings import Strings
-from onefold_auto.layout import pieces_of
-
-if TYPE_CHECKING:
-    from onefold_auto.featurizer import ByType
+from onefold_auto.layout import Part, pieces_of
 
 # The characters kept of a value that the table has never seen.
 _ROOM = 4000
+
+
+class _ByParts(Protocol):
+    parts: list[Part]
+    rarities: list[Floats]
+
+    def compare(self, records: Records, pairs: Pairs) -> Features: ...
 
 
 class Newcomer:
@@ -29,7 +33,7 @@ class Newcomer:
     The newcomer takes those, so it is compared by the very code that compares the table's records.
     """
 
-    def __init__(self, featurizer: ByType, records: Records) -> None:
+    def __init__(self, featurizer: _ByParts, records: Records) -> None:
         self._lock, self._records = threading.Lock(), replace(records, size=len(records) + 1)
         self._parts, self._featurizer = featurizer.parts, copy.copy(featurizer)
         self._lookups = [Lookup(part.field.values) for part in self._parts]

@@ -15,4 +15,6 @@ def onefold_clusterer() -> dict[str, str]:
 
 @hookimpl
 def onefold_method() -> dict[str, Method]:
-    return {"dirichlet": Method(("sources",), featurizer="hdp", clusterer="dp-mixture")}
+    method = Method(("sources",), featurizer="hdp", clusterer="dp-mixture")
+    paper = method.changed(featurizer={"text": "labels", "chains": 1}, clusterer={"length": None})
+    return {"dirichlet": method, "dirichlet-paper": paper}

@@ -26,7 +26,7 @@ def onefold_clusterer() -> dict[str, str]:
 
 @hookimpl
 def onefold_method() -> dict[str, Method]:
-    return {"forest": _METHOD._replace(jobs=("dedupe", "link"), blocker="keys-and-text")}
+    return _with_paper(_METHOD._replace(jobs=("dedupe", "link"), blocker="keys-and-text"))
 
 
 @hookimpl(specname="onefold_method")
@@ -37,4 +37,9 @@ def onefold_authors_method() -> dict[str, Method]:
         "matcher": {"criterion": "gain-ratio"},
         "clusterer": {"threshold": 0.4, "join": 0.2, "merge": 0.03},
     }
-    return {"forest": _METHOD._replace(jobs=("authors",), blocker="namesakes", options=options)}
+    return _with_paper(_METHOD._replace(jobs=("authors",), blocker="namesakes", options=options))
+
+
+def _with_paper(method: Method) -> dict[str, Method]:
+    paper = method.changed(featurizer={"terms": "words"}, matcher={"features": "log2"})
+    return {"forest": method, "forest-paper": paper}

@@ -22,9 +22,14 @@ def onefold_clusterer() -> dict[str, str]:
 
 @hookimpl
 def onefold_method() -> dict[str, Method]:
-    return {"gcn": _METHOD._replace(jobs=("authors",))}
+    return _with_paper(_METHOD._replace(jobs=("authors",)))
 
 
 @hookimpl(specname="onefold_method")
 def onefold_dedupe_method() -> dict[str, Method]:
-    return {"gcn": _METHOD._replace(jobs=("dedupe",), blocker="keys-and-text")}
+    return _with_paper(_METHOD._replace(jobs=("dedupe",), blocker="keys-and-text"))
+
+
+def _with_paper(method: Method) -> dict[str, Method]:
+    paper = method.changed(featurizer={"exact": False}, matcher={"similarities": False})
+    return {"gcn": method, "gcn-paper": paper}

@@ -19,15 +19,18 @@ def onefold_matcher() -> dict[str, str]:
 
 @hookimpl
 def onefold_method() -> dict[str, Method]:
-    return {
-        "one-class": Method(
-            ("dedupe", "link"),
-            blocker="keys-and-text",
-            featurizer="by-type",
-            selector="ant-features",
-            matcher="one-class-svm",
-            clusterer="cluster-aware",
-            # This matcher fits in under a millisecond, so the search can afford to be thorough.
-            options={"selector": {"polish": 4000}},
-        )
-    }
+    method = Method(
+        ("dedupe", "link"),
+        blocker="keys-and-text",
+        featurizer="by-type",
+        selector="ant-features",
+        matcher="one-class-svm",
+        clusterer="cluster-aware",
+        # This matcher fits in under a millisecond, so the search can afford to be thorough.
+        options={"selector": {"polish": 4000}},
+    )
+    paper = method.changed(
+        selector={"polish": 0, "slack": 0, "equivalent_paths": False},
+        matcher={"one_sided": False, "boundary": "nu"},
+    )
+    return {"one-class": method, "one-class-paper": paper}

@@ -22,3 +22,9 @@ def test_contract_with_a_tiny_language_model(offer, model, tmp_path, monkeypatch
     options = {"featurizer": {"model": model}, "matcher": {"steps": 5}}
     for check in checks(offer.kind, offer.name, options):
         check()
+
+
+@pytest.mark.parametrize("name", [offer.name for offer in registry().offers("field_type")])
+def test_contract_of_a_field_type(name):
+    for check in checks("field_type", name, values=["a@b.org", "12 Elm St", "+1 212 555 0141"]):
+        check()

@@ -45,7 +45,7 @@ class Job(ABC):
         return self.attached.get(path, EncodedPath(path, self.spec.encoding))
 
     def table(self, path: str) -> Table:
-        """Read a path of the spec, in any format. Its ids are checked, or are row numbers."""
+        """Read a path of the spec, in any format. A table has its `frame`, and its rows' `ids`."""
         return load_table(self.source(path), path, self.spec.id)
 
     def given(self) -> set[str]:

@@ -42,12 +42,15 @@ class FieldType(Stored, ABC):
 
     `role` says who else may share a value (see docs/plugins.md); the role "none" is no evidence.
     `chance` is how often two strangers agree, for tables too small to show it. A `personal`
-    value belongs to one entity or a few, so one that a crowd holds is a placeholder.
+    value belongs to one entity or a few, so one that a crowd holds is a placeholder. A `wordy`
+    value is words with single spaces between, which join the search and comparison by text, as
+    those of a "title" always do.
     """
 
     role: ClassVar[Role] = "detail"
     chance: ClassVar[float] = 0.01
     personal: ClassVar[bool] = False
+    wordy: ClassVar[bool] = False
 
     @abstractmethod
     def recognise(self, column: Column) -> float:
@@ -72,7 +75,7 @@ class FieldType(Stored, ABC):
 
     @abstractmethod
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
-        """The similarity, from 0 to 1, of each pair of unequal codes."""
+        """The similarity, from 0 to 1, of each pair of unequal codes; NaN if unknown."""
 
 
 @dataclass(frozen=True)

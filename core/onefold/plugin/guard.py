@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from onefold.errors import OnefoldError, PluginError
+from onefold.errors import OnefoldError, PluginError, one_line
 from onefold.plugin.data import Clusters, Features, Pairs, Records, ScoredPairs
 from onefold.plugin.fields import FieldType
-from onefold.plugin.registry import one_line
 from onefold.plugin.stages import Blocker, Clusterer, Featurizer, Matcher, Selector
 
 BASES: dict[str, type] = {
@@ -132,13 +131,19 @@ RETURNS: dict[str, dict[str, tuple[str, Callable[..., bool]]]] = {
             "a series of text, as long as the one given",
             lambda texts, values: _texts(texts, len(values)),
         ),
+        "reconcile": (
+            "a series of text, as long as the one given",
+            lambda texts, values: _texts(texts, len(values)),
+        ),
         "keys": (
             "a list of series of text, each as long as the one given",
             lambda keys, values: all(_texts(key, len(values)) for key in keys),
         ),
         "compare": (
-            "an array with a float from 0 to 1 for each pair",
-            lambda shares, _, left, right: _shares(shares, len(left)),
+            "an array with a float from 0 to 1, or NaN, for each pair",
+            lambda shares, _, left, right: (
+                isinstance(shares, np.ndarray) and _shares(np.nan_to_num(shares), len(left))
+            ),
         ),
     },
 }

@@ -34,6 +34,11 @@ class Method(NamedTuple):
     options: Mapping[str, Mapping[str, object]] = {}
     with_labels: Mapping[str, str] = {}
 
+    def changed(self, **options: Mapping[str, object]) -> Method:
+        """The same preset with further options, by kind of stage."""
+        merged = {kind: {**self.options.get(kind, {}), **own} for kind, own in options.items()}
+        return self._replace(options={**self.options, **merged})
+
 
 class JobKind(NamedTuple):
     """A kind of job: its line in `onefold --help`, and its `Job` class as "module:Class".

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pluggy
 
-from onefold.errors import PluginError, SpecError
+from onefold.errors import PluginError, SpecError, one_line
 from onefold.plugin.hooks import API_VERSION, Command, Hooks, JobKind, Method
 
 STAGE_KINDS = ("blocker", "featurizer", "selector", "matcher", "clusterer")
@@ -147,8 +147,3 @@ class Registry:
 def registry() -> Registry:
     """This process's plugins."""
     return Registry()
-
-
-def one_line(error: Exception) -> str:
-    text = " ".join(str(error).split())
-    return text if isinstance(error, PluginError) else f"{type(error).__name__}: {text}"

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, JsonValue
 
-from onefold.errors import InputError
+from onefold.errors import InputError, PluginError
 
 Blob = np.ndarray[Any, Any] | pl.DataFrame
 
@@ -59,19 +59,19 @@ def _class_name(cls: type) -> str:
     return f"{cls.__module__}:{cls.__qualname__}"
 
 
-def _packed(value: object, blobs: dict[str, Blob]) -> Any:
+def _packed(value: object, blobs: dict[str, Blob], owner: str = "a step's output") -> Any:
     match value:
         case np.generic():
             return value.item()
         case None | bool() | int() | float() | str():
             return value
         case list():
-            return [_packed(item, blobs) for item in value]
+            return [_packed(item, blobs, owner) for item in value]
         case tuple():
-            return {"tuple": _packed(list(value), blobs)}
+            return {"tuple": _packed(list(value), blobs, owner)}
         case dict():
-            return {"dict": {key: _packed(item, blobs) for key, item in value.items()}}
-        case np.ndarray() | pl.DataFrame():
+            return {"dict": {key: _packed(item, blobs, owner) for key, item in value.items()}}
+        case np.ndarray() | pl.DataFrame() if not _holds_objects(value):
             blobs[name := str(len(blobs))] = value
             return {"blob": name}
         case pl.Series():
@@ -80,8 +80,21 @@ def _packed(value: object, blobs: dict[str, Blob]) -> Any:
             attributes = dict(vars(value))
             if isinstance(options := attributes.get("options"), BaseModel):
                 attributes["options"] = options.model_dump(mode="json")
-            return {"class": _class_name(type(value)), "attributes": _packed(attributes, blobs)}
-    raise TypeError(f"a {type(value).__name__} cannot be stored")
+            cls = type(value)
+            packed = {
+                key: _packed(item, blobs, f"{cls.__qualname__}.{key}")
+                for key, item in attributes.items()
+            }
+            return {"class": _class_name(cls), "attributes": {"dict": packed}}
+    advice = "; for an estimator, subclass Classifier" if hasattr(value, "fit") else ""
+    raise PluginError(
+        f"{owner} holds a {type(value).__name__}, which cannot be saved or sent to a worker:"
+        f" keep only JSON values, plain arrays, polars frames and Stored objects{advice}"
+    )
+
+
+def _holds_objects(blob: Blob) -> bool:
+    return isinstance(blob, np.ndarray) and blob.dtype.hasobject
 
 
 def _restored(name: str, attributes: dict[str, Any]) -> Stored:

@@ -1,7 +1,7 @@
 """The checks. Each raises an `AssertionError` or a `PluginError` if the stage breaks it."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from onefold.errors import InputError
 from onefold.plugin.data import Evidence, Features, Pairs, ScoredPairs
 from onefold.plugin.state import pack, unpack
+from onefold.testing.field_types import RULES, FieldTrial
 from onefold.testing.trial import Call, Trial
 
 
@@ -18,8 +19,8 @@ from onefold.testing.trial import Call, Trial
 class Check:
     """Call it to run it."""
 
-    rule: Callable[[Trial], None]
-    trial: Trial
+    rule: Callable[[Any], None]
+    trial: Trial | FieldTrial
 
     def __call__(self) -> None:
         self.rule(self.trial)
@@ -28,8 +29,15 @@ class Check:
         return f"{self.trial.kind}-{self.trial.name}-{self.rule.__name__}"
 
 
-def checks(kind: str, name: str, options: Mapping[str, Any] | None = None) -> list[Check]:
-    """The contract of one installed stage. `options` are by kind of stage, as in a job spec."""
+def checks(
+    kind: str, name: str, options: Mapping[str, Any] | None = None, values: Sequence[str] = ()
+) -> list[Check]:
+    """The contract of one installed stage or "field_type".
+
+    `options` are by kind of stage, as in a job spec. `values` are some cells for a field type.
+    """
+    if kind == "field_type":
+        return [Check(rule, FieldTrial(name, values)) for rule in RULES]
     trial = Trial(kind, name, options or {})
     rules = (shapes, determinism, row_order, empty_and_one_row, save_and_load)
     return [Check(rule, trial) for rule in rules]

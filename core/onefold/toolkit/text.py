@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 import polars as pl
 
+# Scripts that put no spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+
 _MISSING = [
     *("", "-", "--", "---", "?", "??", ".", "\\n", "#n/a", "n/a", "n.a.", "<na>", "nan", "nil"),
     *("null", "(null)", "none", "(none)", "unknown", "[unknown]", "missing", "(blank)", "tbd"),

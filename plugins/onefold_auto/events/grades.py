@@ -8,7 +8,7 @@ from onefold.toolkit.arrays import Flags, Floats
 from onefold_auto.types import AGREEMENT, PARTIAL, SAME, VARIANT
 from onefold_auto.types.codes import Code
 from onefold_auto.types.places import Address
-from onefold_auto.types.texts import Text
+from onefold_auto.types.texts import Text, is_text
 from onefold_auto.typos import miskeyed, one_typo, same_numbers
 
 GAP, MISKEYED = 0.5, 0.45
@@ -39,7 +39,7 @@ def regrade(field: Field, rare: Flags, pairs: Pairs, similarity: Floats) -> None
         typo[typo] = one_typo(field, left[typo], right[typo])
     if isinstance(field.type, Code | Text):
         shortened = np.flatnonzero(similarity[unequal] >= np.float32(SAME))
-        if isinstance(field.type, Text):
+        if is_text(field.type):
             ends = left[shortened], right[shortened]
             shortened = shortened[(rare[ends[0]] | rare[ends[1]]) & same_numbers(field, *ends)]
         typo[shortened], grades[shortened] = False, SAME

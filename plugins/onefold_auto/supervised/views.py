@@ -10,7 +10,6 @@ from onefold.plugin.fields import Field
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.terms import Terms
-from onefold_auto.things.words import is_wordy
 from onefold_auto.types.codes import Code
 from onefold_auto.types.texts import LongText, Text
 
@@ -37,7 +36,7 @@ class View(Stored):
 
 
 def views_of(records: Records, title: Field) -> list[View]:
-    others = [field for field in records.fields if is_wordy(field) and field is not title]
+    others = [field for field in records.fields if field.type.wordy and field is not title]
     others.sort(key=lambda field: isinstance(field.type, LongText))
     cells = [f.values.extend_constant(None, 1).gather(f.codes) for f in (title, *others)]
     whole = pl.select(pl.concat_str(cells, separator=" ", ignore_nulls=True)).to_series()

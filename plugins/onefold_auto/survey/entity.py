@@ -12,7 +12,7 @@ from onefold_auto.types.dates import BirthDate, BirthYear, Date, Year
 from onefold_auto.types.names import PersonName, Surname
 from onefold_auto.types.numbers import Amount, Number
 from onefold_auto.types.places import Address, Coordinate, HouseNumber, Postcode
-from onefold_auto.types.texts import Company, Text, Title
+from onefold_auto.types.texts import Company, Text
 
 # Names repeat heavily if this share of the records has one that another has.
 _HEAVY = 0.6
@@ -78,7 +78,7 @@ def occasion(namesakes: Namesakes, records: Records) -> Field | None:
         return None
     if records.split is None and (variant := _variant(namesakes, records)):
         return variant
-    others, titled = _others(namesakes, records), isinstance(subject.type, Title)
+    others, titled = _others(namesakes, records), subject.type.role == "title"
     if titled and np.median(subject.values.head(_SAMPLE).str.count_matches(" ")) + 1 >= _LONG_TITLE:
         return None
     if not heavy and is_personal(subject) and any(map(_is_contact, others)):

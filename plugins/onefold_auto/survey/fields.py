@@ -14,7 +14,7 @@ from onefold_auto.types.codes import Code
 from onefold_auto.types.contacts import Email, Phone
 from onefold_auto.types.dates import Date, Year
 from onefold_auto.types.numbers import Amount
-from onefold_auto.types.texts import LongText, Text
+from onefold_auto.types.texts import LongText, is_text
 
 # More fields than this would only cost time.
 _MOST_FIELDS, _MOST_FIELDS_OF_EVENTS = 40, 120
@@ -28,7 +28,7 @@ _WIDESPREAD = 0.1
 
 def foreign_to(entity: str, subject: Field, records: Records) -> dict[str, str]:
     """Those that describe something other than the kind of entity that the user asked for."""
-    of_people = not isinstance(subject.type, Text) or any(
+    of_people = not is_text(subject.type) or any(
         field.type.role == "family" for field in records.fields
     )
 
@@ -91,7 +91,7 @@ def surplus(namesakes: Namesakes, sure: Flags, records: Records) -> dict[str, st
     def worth(field: Field) -> tuple[float, ...]:
         telling = not _may_be_about_the_row(field) or any(field is n for n in namesakes.names)
         lift = round(namesakes.lift(field, sure), 1)
-        return telling, lift, isinstance(field.type, Text), len(field.values)
+        return telling, lift, is_text(field.type), len(field.values)
 
     return _beyond(_MOST_FIELDS, worth, records)
 

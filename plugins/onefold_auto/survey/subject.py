@@ -10,7 +10,7 @@ from onefold_auto.types.contacts import Email, Phone
 from onefold_auto.types.dates import BirthDate
 from onefold_auto.types.names import GivenName, PersonName, Surname
 from onefold_auto.types.places import Address, Coordinate
-from onefold_auto.types.texts import Category, Company, LongText, Text, Title
+from onefold_auto.types.texts import Category, Company, LongText, Text, is_text
 
 PEOPLE = ("person", "household")
 # What a field's variety is worth if no header or value shows that it is a name.
@@ -34,7 +34,7 @@ def likeliest_subject(records: Records) -> Field | None:
         variety = _variety(field, records)
         if field.type.role in ("given", "title"):
             return variety
-        if not isinstance(field.type, Text) or variety < min(len(records) / 10, 1000):
+        if not is_text(field.type) or variety < min(len(records) / 10, 1000):
             return 0
         worth = _BESIDE_A_TITLE if titled else _PLAIN_TEXT
         return variety * worth * (_LONG_TEXT if isinstance(field.type, LongText) else 1)
@@ -48,12 +48,12 @@ def likeliest_subject(records: Records) -> Field | None:
 def subject_for(entity: str, records: Records) -> Field:
     """The field that names the kind of entity that the user asked for."""
     usual = likeliest_subject(records)
-    thing = usual if usual and isinstance(usual.type, Text) else None
+    thing = usual if usual and is_text(usual.type) else None
     names = [field for field in records.fields if field.type.role == "given"]
     person = max(names, key=lambda field: _variety(field, records), default=None)
     person = person or most_varied(records, Surname, Email, Phone)
     address = most_varied(records, Address)
-    titles = [field for field in records.fields if type(field.type) is Title]
+    titles = [f for f in records.fields if f.type.role == "title" and type(f.type) is not Company]
     title = max(titles, key=lambda field: len(field.values), default=None)
     text = most_varied(records, Text) or most_varied(records, Category)
     choices = {

@@ -18,7 +18,7 @@ from onefold_auto.survey.subject import (
     subject_for,
 )
 from onefold_auto.types.dates import Created
-from onefold_auto.types.texts import Text
+from onefold_auto.types.texts import is_text
 
 _FEWEST_PAIRS = 3
 # The share of "same" among the answers on some kind of pair that shows such pairs can match.
@@ -55,7 +55,7 @@ class Surveying:
 
 def _idle(namesakes: Namesakes, records: Records, kind: str, told: bool) -> dict[str, str]:
     subject, sure = namesakes.names[0], confirmed(namesakes, records)
-    if sure.sum() < _FEWEST_PAIRS and (told or isinstance(subject.type, Text) or records.split):
+    if sure.sum() < _FEWEST_PAIRS and (told or is_text(subject.type) or records.split):
         sure = namesakes.every
     editions = kind in ("work", "product", "thing") and not told
     unused = fields.about_the_row(namesakes, sure, records, editions)

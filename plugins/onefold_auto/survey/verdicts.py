@@ -6,7 +6,7 @@ from onefold_auto.survey.entity import is_time
 from onefold_auto.survey.subject import most_varied
 from onefold_auto.types.numbers import Amount
 from onefold_auto.types.places import Address
-from onefold_auto.types.texts import Company, Text
+from onefold_auto.types.texts import Company, is_text
 
 _COPIES = "so only copies were merged"
 _PAYMENT_WORDS = ("amount", "payee", "payment", "debit", "credit", "betrag")
@@ -19,7 +19,7 @@ def asked(entity: str) -> str:
 
 def named(records: Records, subject: Field, entity: str) -> str:
     verdict = f"Each row was taken as {_one(entity)}, known by {subject.name!r}."
-    if entity == "place" and isinstance(subject.type, Text):
+    if entity == "place" and is_text(subject.type):
         return f"{verdict} To join an organisation's addresses, give --entity organisation."
     if entity == "person" and most_varied(records, Address):
         return f"{verdict} To join those who live together, give --entity household."

@@ -14,7 +14,7 @@ from onefold_auto.things import prior
 from onefold_auto.things.coverage import Cover, Coverage
 from onefold_auto.things.tokens import Tokens
 from onefold_auto.things.word_model import WordModel
-from onefold_auto.things.words import bags_of, is_wordy
+from onefold_auto.things.words import bags_of
 from onefold_auto.types import AGREEMENT, VARIANT
 from onefold_auto.types.codes import Code
 from onefold_auto.types.texts import LongText, Text
@@ -38,7 +38,7 @@ class FrozenText(Stored):
 
 def text_postings(parts: list[Part]) -> Postings:
     """Every word and term that `TextFeatures` counts."""
-    wordy = [part for part in parts if is_wordy(part.field)]
+    wordy = [part for part in parts if part.wordy]
     bags = bags_of([part.field for part in wordy])
     title = [part.role for part in wordy].index("title")
     tokens = Tokens.of(bags, title, lambda terms: np.ones(len(terms), bool))
@@ -59,7 +59,7 @@ class TextFeatures(Stored):
         index: tuple[FrozenText, Statistics] | None = None,
     ) -> None:
         """With an `index`, the records are only some of the table's."""
-        self.places = [place for place, part in enumerate(parts) if is_wordy(part.field)]
+        self.places = [place for place, part in enumerate(parts) if part.wordy]
         wordy = [parts[place] for place in self.places]
         self.coverage = Coverage(
             bags_of([part.field for part in wordy]), len(wordy), record_weights, index and index[1]

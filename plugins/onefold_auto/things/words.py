@@ -9,20 +9,10 @@ import polars as pl
 from onefold.plugin.fields import Field
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Ints, expand, offsets_of
-from onefold.toolkit.text import where
-from onefold_auto.types.codes import Code
-from onefold_auto.types.dates import Year
-from onefold_auto.types.names import GivenName, PersonName, Surname
-from onefold_auto.types.places import Address, Place
-from onefold_auto.types.texts import UNSPACED, Category, Text
+from onefold.toolkit.text import UNSPACED, where
 
-_WORDY = (Text, Code, Category, Place, Address, Year, PersonName, GivenName, Surname)
 _MOST_WORDS = 60
 _TWO_CHARACTERS = f"{UNSPACED} {UNSPACED}"
-
-
-def is_wordy(field: Field) -> bool:
-    return isinstance(field.type, _WORDY)
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Code(Listed):
     chance = 1e-6
     personal = True
     list_hint = "[;|,]"
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         if column.share(r"^(https?://|www\.)\S+$") > 0.6:

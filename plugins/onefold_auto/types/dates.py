@@ -177,6 +177,7 @@ class Year(Spelled):
     """A year, with or without its century."""
 
     chance = 0.05
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         years = column.share(r"^\D{0,3}(18|19|20)\d\d(\.0)?\D{0,3}$")

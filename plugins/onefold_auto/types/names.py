@@ -86,6 +86,7 @@ class GivenName(Spoken, Spelled):
 
     role: ClassVar[Role] = "given"
     chance = 0.004
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         if column.share(r"\d") > 0.2 or column.share(r" .* ") > 0.3:
@@ -162,6 +163,7 @@ class Surname(Spoken, Spelled):
 
     role = "family"
     chance = 0.001
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         if column.share(r"\d") > 0.2 or column.share(_ONE_WORD) < 0.5:
@@ -229,6 +231,7 @@ class PersonName(Spoken, Spelled):
 
     role = "given"
     chance = 1e-5
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         if column.share(r"(^|, )(mr|mrs|ms|miss)\.? \p{L}") > 0.5:

@@ -65,6 +65,7 @@ class Address(Spoken, Listed):
     role = "home"
     chance = 1e-5
     least_resemblance = 0.55
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         if column.share(r"\p{L}{2}") < 0.6 or column.share("@|://") > 0.3:
@@ -122,6 +123,7 @@ class Place(Spoken, Spelled):
 
     role = "area"
     chance = 0.02
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         return 0.72 * (column.named(*_PLACE_WORDS) and column.share(r"\d") < 0.3)

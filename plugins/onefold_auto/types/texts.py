@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from onefold.plugin.fields import Column, Field
+from onefold.plugin.fields import Column, Field, FieldType
 from onefold.toolkit.arrays import Floats, Ints
-from onefold.toolkit.text import where, words
+from onefold.toolkit.text import UNSPACED, where, words
 from onefold_auto.types.legal_forms import FIRM, LEGAL_FORMS, without_outer_form
 from onefold_auto.types.numerals import with_digits
 from onefold_auto.types.spelling import Spelled, Spoken, spelled_out
@@ -21,7 +21,6 @@ _COMPANY_FORMS = {
 # Stands for a decimal point. It is a digit itself, so it outlives the removal of punctuation.
 POINT = "\u0660"
 _NUMERALS = {"ii": "2", "iii": "3", "iv": "4"}
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
 def _joined_codes(values: pl.Series) -> pl.Series:
@@ -38,6 +37,7 @@ class Text(Spoken):
     """Words, compared by how much of their weight the other record holds."""
 
     chance = 1e-3
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         return 0.4
@@ -51,6 +51,11 @@ class Text(Spoken):
 
     def compare(self, field: Field, left: Ints, right: Ints) -> Floats:
         return 0.95 * field.text.overlap(left, right)
+
+
+def is_text(kind: FieldType) -> bool:
+    """Whether a type is free text: a bundled one, or any plugin's title."""
+    return isinstance(kind, Text) or kind.role == "title"
 
 
 class Title(Text):
@@ -97,6 +102,7 @@ class Category(Spelled):
     """One of a few values."""
 
     chance = 0.1
+    wordy = True
 
     def recognise(self, column: Column) -> float:
         few = column.distinct < 0.1 and column.share(r"^.{30}") < 0.2

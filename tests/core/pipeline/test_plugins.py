@@ -1,12 +1,25 @@
 """Stages from outside join the pipeline through the hooks alone."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
+import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 import onefold
+from onefold.plugin.data import Feature, Features, Training
+from onefold.plugin.fields import FieldType
 from onefold.plugin.registry import Registry, registry
 from onefold.plugin.stages import Matcher, Selector
+from onefold.plugin.state import pack, unpack
 from onefold.testing import checks
+from onefold.testing.samples import words as made_up_words
+from onefold.toolkit.classifier import Classifier
+from onefold.toolkit.text import words
+from tests.benchmarks.domains import invented
 from tests.invented import World, groups, table
 
 
@@ -53,10 +66,38 @@ class Unstorable(MostFieldsAgree):
         self.rule = lambda: None
 
 
+class Keeping(MostFieldsAgree):
+    def fit(self, training):
+        self.parts = {"scaler": StandardScaler()}
+
+
+class Counted(Classifier):
+    most_examples, fits = 40, 0
+
+    def estimator(self):
+        Counted.fits += 1
+        time.sleep(0.05)
+        return LogisticRegression()
+
+
+class Blurb(FieldType):
+    role, chance, wordy = "title", 1e-5, True
+
+    def recognise(self, column):
+        return 0
+
+    def normalise(self, values):
+        return words(values)
+
+    def compare(self, field, left, right):
+        return 0.95 * field.text.overlap(left, right)
+
+
 class Outsider:
     @onefold.hookimpl
     def onefold_matcher(self):
         classes = "MostFieldsAgree TooFew Crashing Moody Relative Unstorable Similarities Absent"
+        classes += " Keeping Counted"
         offers = {name: f"{__name__}:{name}" for name in classes.split()}
         return offers | {"self-taught": f"{__name__}:TooFew"}
 
@@ -66,7 +107,7 @@ class Outsider:
 
     @onefold.hookimpl
     def onefold_field_type(self):
-        return {"broken": "no_such_package:Type"}
+        return {"broken": "no_such_package:Type", "blurb": f"{__name__}:Blurb"}
 
 
 @pytest.fixture(autouse=True)
@@ -116,8 +157,61 @@ def test_a_faulty_stage_is_named_and_the_rest_keep_working(matcher, message):
 )
 def test_the_contract_catches_a_faulty_stage(matcher, broken):
     (check,) = (check for check in checks("matcher", matcher) if str(check).endswith(broken))
-    with pytest.raises((AssertionError, TypeError, onefold.PluginError)):
+    with pytest.raises((AssertionError, onefold.PluginError)):
         check()
+
+
+@pytest.mark.parametrize(
+    "method", ["recognise", "normalise", "reconcile", "keys", "numbers", "compare"]
+)
+def test_the_contract_catches_a_field_type_that_raises(method, monkeypatch):
+    faulty = type("Faulty", (Blurb,), {method: lambda self, *given: {}["oops"]})
+    monkeypatch.setitem(globals(), "Blurb", faulty)
+    for check in checks("field_type", "blurb"):
+        with pytest.raises(onefold.PluginError, match=f"failed in {method}: KeyError"):
+            check()
+
+
+def test_a_plugins_title_can_name_the_thing():
+    frame = invented("films", 400, 0)
+    result = onefold.dedupe(frame.drop("entity"), types={"title": "blurb"})
+    assert "known by 'title'" in result.summary["verdict"]
+    assert onefold.evaluate(result, frame.select("id", "entity"))["f1"] > 0.8
+
+
+@pytest.mark.parametrize("wordy", [True, False])
+def test_a_wordy_type_joins_the_search_by_text(wordy, monkeypatch):
+    monkeypatch.setattr(Blurb, "role", "detail")
+    monkeypatch.setattr(Blurb, "wordy", wordy)
+    draw = np.random.default_rng(0)
+    titles, tags = ([" ".join(made_up_words(draw, 3)) for _ in range(300)] for _ in "ab")
+    tags[1] = " ".join(tags[0].split()[::-1])
+    frame = pl.DataFrame({"title": titles, "tags": tags})
+    result = onefold.dedupe(frame, types={"tags": "blurb"}, entity="work")
+    assert result.explain(1, 2).compared == wordy
+
+
+def test_saving_an_estimator_is_refused_in_words(tmp_path):
+    frame = table(World(0).crowd()).drop("entity")
+    with pytest.raises(
+        onefold.PluginError, match=r"Keeping.parts holds a StandardScaler.*Classifier"
+    ):
+        onefold.dedupe(
+            frame, matcher="Keeping", save_model=tmp_path / "m", output=tmp_path / "o.csv"
+        )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_classifier_is_fitted_once_in_a_process_and_says_when_it_samples():
+    values = np.linspace(0, 1, 100, dtype=np.float32)[:, None]
+    features, matcher = Features((Feature("x"),), values), Counted()
+    matcher.fit(Training(None, None, features, None, (values[:, 0] > 0.5).astype(np.int8)))
+    assert Counted.fits == 1
+    assert matcher.report() == {"notes": ["The matcher learned from 34 of the 100 labelled pairs."]}
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(unpack(*pack(matcher)).predict, [features] * 4))
+    np.testing.assert_array_equal(answers, [matcher.predict(features)] * 4)
+    assert Counted.fits == 2
 
 
 HOOK = "from onefold import hookimpl\n@hookimpl\n"

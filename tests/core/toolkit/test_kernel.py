@@ -64,3 +64,12 @@ def test_kernels_run_with_nowhere_to_cache_them(tmp_path):
     (blocked := tmp_path / "__pycache__").touch()
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert _call(tmp_path, 2, **nowhere) == "2 False"
+
+
+def test_an_untried_release_of_numba_uses_its_own_cache(tmp_path):
+    later = "import numba, sys; numba.__version__ = '0.99.0'"
+    check = "assert 'onefold.toolkit.kernel_cache' not in sys.modules"
+    (tmp_path / "callee.py").write_text(CALLEE.format(factor=2, step=0))
+    (script := tmp_path / "caller.py").write_text(later + CALLER + check)
+    printed = [subprocess.check_output([sys.executable, script], text=True) for _ in range(2)]
+    assert printed == ["2 False\n", "2 True\n"]
