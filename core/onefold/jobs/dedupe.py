@@ -183,7 +183,7 @@ class Dedupe(PairJob):
             counts |= recalled.counts(previous) | succession.counts()
             derived["changes"] = lambda: Derived(succession.changes)
         derived["golden"] = cache(lambda: self._golden(work.inputs, ids, order, fields))
-        derived["unique"] = cache(lambda: self._unique(table, ids, order))
+        derived["unique"] = cache(lambda: self._unique(work.inputs, ids, order))
         asked = {name: make().write for name, make in derived.items() if getattr(self.spec, name)}
         files = self.files(work) | asked
         if self.spec.index:
@@ -224,8 +224,10 @@ class Dedupe(PairJob):
         # A cluster's id names the same entity again only if ids are handed on.
         return Derived(merged, replace(metadata, key=("cluster_id",) if self.spec.previous else ()))
 
-    def _unique(self, table: Table, ids: Ints, order: Ints) -> Derived:
-        rows = unique.kept_rows(table, ids, order, self.spec.prefer)
+    def _unique(self, inputs: Inputs, ids: Ints, order: Ints) -> Derived:
+        table = inputs.tables[0]
+        joined = golden.with_fields_joined(table, inputs.readings)[0]
+        rows = unique.kept_rows(joined, ids, order, self.spec.prefer)
         frame = table.frame.drop(table.source_column or ())[rows]
         metadata = table.metadata_with().of_rows(rows)
         key = () if table.qualified_ids is not None else metadata.key

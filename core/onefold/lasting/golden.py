@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,7 @@ from onefold.files.table import Table
 from onefold.lasting.figures import figures
 from onefold.lasting.moments import moments
 from onefold.plugin.fields import Field
-from onefold.records.profile import Reading, cells, columns_named
+from onefold.records.profile import Reading, are_alternatives, cells, columns_named
 from onefold.toolkit.arrays import Flags, Ints, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.text import fold
@@ -70,18 +70,23 @@ def with_fields_joined(table: Table, readings: Sequence[Reading]) -> tuple[Table
     A field that an input spreads over several columns, as a name over two, keeps them all.
     Also gives the column for each joined field's name.
     """
-    frame, numbers = table.frame, dict(table.metadata.numbers)
-    joined = {}
-    for reading in (reading for reading in readings if len(reading.columns[0]) > 1):
-        names = reading.columns[0]
-        if frame.select(pl.sum_horizontal(pl.col(names).is_not_null()).max()).item() == 1:
-            joined[reading.name] = names[0]
+    frame, numbers, spare, joined = table.frame, dict(table.metadata.numbers), list[str](), {}
+    for reading in readings:
+        if len(names := reading.columns[0]) > 1 and are_alternatives(frame, names):
             alike = len({frame[name].dtype for name in names}) == 1
             parts = frame.select(names) if alike else flat(frame.select(names)).cast(pl.String)
-            frame = frame.with_columns(parts.select(pl.coalesce(names))).drop(names[1:])
+            # A rule may use any of the names.
+            frame = frame.with_columns(pl.lit(_first_filled(parts)).alias(name) for name in names)
             if held := [numbers[name] for name in names if name in numbers]:
-                numbers[names[0]] = pl.select(pl.coalesce(held)).to_series()
-    return replace(table, frame=frame, metadata=replace(table.metadata, numbers=numbers)), joined
+                numbers |= dict.fromkeys(names, _first_filled(held))
+            joined[reading.name] = names[0]
+            spare += names[1:]
+    metadata, labelling = replace(table.metadata, numbers=numbers), (*table.labelling, *spare)
+    return replace(table, frame=frame, labelling=labelling, metadata=metadata), joined
+
+
+def _first_filled(columns: Iterable[pl.Series]) -> pl.Series:
+    return pl.select(pl.coalesce(*columns)).to_series()
 
 
 def golden(

@@ -44,11 +44,9 @@ def described(
         read = {name for reading in readings for name in reading.columns[side]}
         spare = "empty" if len(tables) == 1 else "empty, or on one side only"
         spare = "not in the model" if spec.model else "not used" if spec.use else spare
+        # A reference has dozens of details.
+        read |= set(table.metadata.details) - {table.id_column}
         for name in (name for name in table.frame.columns if name not in read):
-            unused = (
-                "ignored"
-                if name in (*ignored, *table.labelling, *table.metadata.details)
-                else spare
-            )
+            unused = "ignored" if name in (*ignored, *table.labelling) else spare
             described[name] = "id" if name == table.id_column else unused
     return described

@@ -97,13 +97,25 @@ def field_named(text: str, tables: Sequence[Table], readings: Sequence[Reading])
     fields = []
     for names in listed_columns(text, tables):
         own = tuple(tuple(n for n in names if n in table.frame)[:1] for table in tables)
-        holding = (r for r in readings if any(set(names) & set(side) for side in r.columns))
-        reading = next(holding, Reading(own, "text"))
-        whole = all(own) and len(tables) == 2 and reading.columns != own
-        fields.append(Reading(own, "text") if whole else reading)
+        holding = (reading for reading in readings if _is_whole_of(reading, own, tables))
+        fields.append(next(holding, Reading(own, "text")))
         if not all(fields[-1].columns):
             raise InputError(f"{names[0]!r} is on one side only; name its partner with --pair")
     return fields
+
+
+def _is_whole_of(reading: Reading, own: Match, tables: Sequence[Table]) -> bool:
+    """Whether a column is all of a field, and not a part, as a town is of an address."""
+    if len(tables) == 1:
+        return own[0][0] in reading.columns[0] and are_alternatives(
+            tables[0].frame, reading.columns[0]
+        )
+    return all(not name or name == side for name, side in zip(own, reading.columns, strict=True))
+
+
+def are_alternatives(frame: pl.DataFrame, columns: Sequence[str]) -> bool:
+    """Whether no row fills two of the columns, as when each is one input's name for a field."""
+    return bool(np.sum([frame[name].is_not_null() for name in columns], axis=0).max() <= 1)
 
 
 def listed_columns(text: str, tables: Sequence[Table]) -> list[list[str]]:

@@ -124,3 +124,13 @@ def test_the_threshold_is_the_clusterers(people):
     strict = onefold.dedupe(frame, threshold=0.99999).frame
     assert strict.equals(onefold.dedupe(frame, options={"clusterer": {"threshold": 0.99999}}).frame)
     assert strict["cluster_id"].max() > onefold.dedupe(frame).frame["cluster_id"].max()
+
+
+def test_a_rule_follows_a_column_into_other_inputs_but_not_into_a_wider_field(people):
+    left = people.drop("entity", "id")
+    address = pl.concat_str("street", "city", separator=", ")
+    right = left.with_columns(street=address).drop("city").rename({"email": "contact"})
+    result = onefold.dedupe(left, right, apart_if="city", same_if="contact", ignore="zip")
+    assert {"street + city", "email + contact"} <= result.summary["columns"].keys()
+    first, second = result.frame["cluster_id"].reshape((2, -1))
+    assert first.equals(second)
