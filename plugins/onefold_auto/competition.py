@@ -4,6 +4,7 @@ import numpy as np
 
 from onefold.plugin.data import Cardinality, ScoredPairs, Training, single_partners
 from onefold.toolkit.arrays import Floats, Ints, logit, sigmoid
+from onefold.toolkit.matching import message
 
 _FORBIDDEN = 1e-9
 _ROUNDS = 6
@@ -23,7 +24,7 @@ def compete(scored: ScoredPairs, cardinality: Cardinality) -> Floats:
     messages: list[Floats] = [np.ones(len(odds)), np.ones(len(odds))]
     for _ in range(_ROUNDS):
         for side in (0, 1):
-            messages[side] = _message(ends[side], odds * messages[1 - side], tolerances[side])
+            messages[side] = message(ends[side], odds * messages[1 - side], tolerances[side])
     return sigmoid(np.log(odds * messages[0] * messages[1]))
 
 
@@ -34,14 +35,6 @@ def contested(training: Training, probability: Floats) -> Floats:
     live, final = probability > 1e-3, probability.copy()
     final[live] = compete(ScoredPairs(training.pairs[live], final[live]), training.cardinality)
     return final
-
-
-def _message(end: Ints, odds: Floats, tolerance: float) -> Floats:
-    """The factor on each link's odds from its rivals, if each further partner costs `tolerance`."""
-    own = np.log1p(tolerance * odds)
-    rivals = np.maximum(np.bincount(end, own)[end] - own, 0)
-    factor: Floats = 1 / (np.exp(-rivals) - np.expm1(-rivals) / tolerance)
-    return factor
 
 
 def _tolerances(ends: tuple[Ints, Ints], probability: Floats) -> list[float]:

@@ -8,6 +8,7 @@ import numpy as np
 from onefold.index.snapshot import Snapshot
 from onefold.plugin.frozen import Postings
 from onefold.toolkit.arrays import Flags, Floats, Ints, offsets_of, run_starts
+from onefold.toolkit.idf import smooth_idf
 from onefold.toolkit.kernel import kernel
 
 # Of a list that is too long, so many rows are read. They lead to a large entity, all of whose
@@ -45,7 +46,7 @@ def nearest(
         rows,
         offsets_of(sizes.ravel()),
         offsets_of(np.bincount(query, minlength=len(own_rows))),
-        np.log1p(snapshot.end / size),
+        smooth_idf(size, snapshot.end),
         ~snapshot.dead[rows],
         own_rows.astype(np.int64),
         found,

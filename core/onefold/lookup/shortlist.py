@@ -10,6 +10,7 @@ from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Floats, Ints, expand, offsets_of, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.grouping import grouping
+from onefold.toolkit.idf import smooth_idf
 from onefold.toolkit.lookup import Lookup
 
 # Postings read for one record. The shortest list may be longer, since there is nothing better.
@@ -83,7 +84,7 @@ class Shortlist:
         return found[np.argsort(-scores, kind="stable")[:count]]
 
     def _rarity(self, holders: Ints) -> float:
-        return float(np.log1p(len(self._codes) / max(len(holders), 1)))
+        return float(smooth_idf(np.array(len(holders)), len(self._codes)))
 
 
 def _walked(lists: list[Ints]) -> Ints:

@@ -1,7 +1,7 @@
 """Tries the job's matcher on subsets of the feature columns, for a selector."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,32 +50,23 @@ def subset_score(plan: Plan, training: Training, stand_ins: Features | None = No
         classes = [training.features.values[chosen] for chosen in (~verdicts, verdicts)]
         if stand_ins is not None:
             wanted = max(len(classes[1]), _FEWEST_LABELS)
-            return _Trials(plan, fitted, classes[0], stand_ins.values, wanted, random).score
-    return _Trials(plan, fitted, classes[0], classes[1], len(classes[1]), random).score
+            return _thinned(plan, fitted, classes[0], stand_ins.values, wanted, random)
+    return _thinned(plan, fitted, classes[0], classes[1], len(classes[1]), random)
 
 
-class _Trials:
-    """`expected` is the number of matches that `matches` stands for, beside all the `others`."""
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores subsets with a matcher that is fitted on `fitted`, and checked on other pairs.
 
-    def __init__(
-        self,
-        plan: Plan,
-        fitted: Training,
-        others: Floats,
-        matches: Floats,
-        expected: int,
-        random: np.random.Generator,
-    ) -> None:
-        self.plan, self.fitted, self.expected = plan, fitted, expected
-        # Mistakes are made on the few most similar non-matches, so those are all checked.
-        similarities = [c.measure == "similarity" for c in fitted.features.columns]
-        order = np.argsort(-np.nansum(others[:, similarities], axis=1), kind="stable")
-        hard, easy = order[:_CHECKED], order[_CHECKED:]
-        drawn = random.permutation(easy)[:_CHECKED]
-        self.weights = np.repeat([1, len(easy) / max(len(drawn), 1)], [len(hard), len(drawn)])
-        matches = matches[random.permutation(len(matches))[:_CHECKED]]
-        values = np.concatenate([others[hard], others[drawn], matches])
-        self.checked = Features(fitted.features.columns, values)
+    `checked` has the non-matches first, each standing for its weight, and then the matches, which
+    together stand for `expected`.
+    """
+
+    plan: Plan
+    fitted: Training
+    checked: Features
+    weights: Floats
+    expected: int
 
     def score(self, columns: Ints) -> tuple[float, float]:
         matcher = fitted_matcher(self.plan, narrowed(self.fitted, columns))
@@ -84,6 +75,27 @@ class _Trials:
         recall = right.sum() / max(len(right), 1)
         hits = recall * self.expected
         return float(hits / max(hits + self.weights[wrong].sum(), 1e-9)), float(recall)
+
+
+def _thinned(
+    plan: Plan,
+    fitted: Training,
+    others: Floats,
+    matches: Floats,
+    expected: int,
+    random: np.random.Generator,
+) -> SubsetScore:
+    """Checks on a weighted sample of the non-matches, `others`, and of the matches."""
+    # Mistakes are made on the few most similar non-matches, so those are all checked.
+    similarities = [c.measure == "similarity" for c in fitted.features.columns]
+    order = np.argsort(-np.nansum(others[:, similarities], axis=1), kind="stable")
+    hard, easy = order[:_CHECKED], order[_CHECKED:]
+    drawn = random.permutation(easy)[:_CHECKED]
+    weights = np.repeat([1, len(easy) / max(len(drawn), 1)], [len(hard), len(drawn)])
+    matches = matches[random.permutation(len(matches))[:_CHECKED]]
+    values = np.concatenate([others[hard], others[drawn], matches])
+    checked = Features(fitted.features.columns, values)
+    return HeldOut(plan, fitted, checked, weights, expected).score
 
 
 def _alternate(labels: Ints, random: np.random.Generator) -> Flags:

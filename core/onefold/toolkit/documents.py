@@ -12,6 +12,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.boilerplate import is_boilerplate
 from onefold.toolkit.checks import require, require_array
+from onefold.toolkit.idf import idf
 from onefold.toolkit.points import unit_rows
 
 # What a mention counts for in each part of a form.
@@ -127,7 +128,7 @@ def renamed(rows: csr_array, names: pl.Series, known: pl.Series) -> tuple[csr_ar
 def tf_idf(rows: csr_array) -> csr_array:
     """Unit rows, in which a term counts for more the fewer rows hold it."""
     holders = np.bincount(rows.indices, minlength=rows.shape[1])
-    rarity = np.log((rows.shape[0] + 1) / np.maximum(holders, 1)).astype(rows.dtype)
+    rarity = idf(holders.clip(1), rows.shape[0] + 1).astype(rows.dtype)
     return csr_array(unit_rows(rows @ diags_array(rarity)))
 
 

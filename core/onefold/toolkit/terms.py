@@ -8,6 +8,7 @@ import polars as pl
 
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints, expand, offsets_of, run_starts
+from onefold.toolkit.idf import smooth_idf
 from onefold.toolkit.kernel import kernel
 from onefold.toolkit.strings import Strings
 
@@ -30,7 +31,7 @@ class Terms(Stored):
         keys = np.sort(text.astype(np.int64) << 32 | term)
         keys = keys[run_starts(keys)]
         terms = keys.astype(np.int32)
-        rarity = np.log1p((size + 1) / np.bincount(terms).clip(1)).astype(np.float32)
+        rarity = smooth_idf(np.bincount(terms), size + 1).astype(np.float32)
         return cls(offsets_of(np.bincount(keys >> 32, minlength=size)), terms, rarity[terms])
 
     @classmethod

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from onefold.pairwise.trials import fitted_matcher
 from onefold.pipeline.plan import Plan
 from onefold.plugin.data import Feature, Features, Pairs, Records, Training
 from onefold.plugin.stages import Matcher, Selector
@@ -18,7 +19,7 @@ from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, as_spaces, rooms
 from onefold_align.spaces.crowding import Crowds
 from onefold_align.spaces.overlap import joined_words, overlap_signs, partners_overlap
 from onefold_align.spaces.rehearsal import FOLDS, Rehearsal
-from onefold_align.spaces.training import fitted_matcher, part_of, subset_score, training_for
+from onefold_align.spaces.training import part_of, subset_score, training_for
 
 # Coordinates in a batch of pairs, which then stays in the processor's cache.
 _BATCH_CELLS = 250_000

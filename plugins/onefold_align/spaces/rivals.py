@@ -8,7 +8,7 @@ import numpy as np
 
 from onefold.plugin.data import Pairs
 from onefold.toolkit.arrays import Floats, Ints
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.matching import message
 
 _ROUNDS = 100
 _USUAL_OVERLAP, _LEAN = 0.95, 0.2
@@ -26,16 +26,12 @@ def weigh_rivals(
     ratios = np.exp(np.clip(log_ratios, -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
     left, right = pairs.left, pairs.right - np.int32(sizes[0])
     partners, free_right = 0.9 * min(sizes), 0.1 * sizes[1]
-    to_left, to_right = np.ones(len(ratios)), np.empty(len(ratios))
+    to_left: Floats = np.ones(len(ratios))
     for _ in range(_ROUNDS):
         odds = prior_odds(partners, sizes)
-        background = odds * elsewhere
-        free_left = _pass(
-            left, ratios, odds, to_left, to_right, sizes[0], 1 + background * free_right
-        )
-        free_right = _pass(
-            right, ratios, odds, to_right, to_left, sizes[1], 1 + background * free_left
-        )
+        background, claims = odds * elsewhere, odds * ratios
+        to_right, free_left = _pass(left, claims * to_left, sizes[0], 1 + background * free_right)
+        to_left, free_right = _pass(right, claims * to_right, sizes[1], 1 + background * free_left)
         partners = float(np.clip(sizes[1] - free_right, 0, min(sizes)))
     pair_odds = odds * ratios * to_left * to_right
     return pair_odds / (1 + pair_odds), partners
@@ -51,21 +47,7 @@ def prior_odds(partners: float, sizes: tuple[int, int]) -> float:
     return (pairs + 1) / ((sizes[0] - pairs + 1) * (sizes[1] - pairs + 1))
 
 
-@kernel
-def _pass(
-    objects: Ints, ratios: Floats, odds: float, heard: Floats, told: Floats, size: int, slack: float
-) -> float:
-    """One side tells each of its pairs the chance that the object is free of all other claims.
-
-    Returns how many of the side's objects are expected to have no partner. The strongest claim on
-    an object is summed apart, since subtracting it from a total would leave only rounding.
-    """
-    strongest, others = np.zeros(size), np.full(size, slack)
-    for pair in range(len(objects)):
-        claim, one = odds * ratios[pair] * heard[pair], objects[pair]
-        others[one] += min(claim, strongest[one])
-        strongest[one] = max(claim, strongest[one])
-    for pair in range(len(objects)):
-        claim, one = odds * ratios[pair] * heard[pair], objects[pair]
-        told[pair] = 1 / (others[one] + (strongest[one] - claim))
-    return float((1 / (others + strongest)).sum())
+def _pass(objects: Ints, claims: Floats, size: int, slack: float) -> tuple[Floats, float]:
+    """One side's messages to its pairs, and how many of its objects should have no partner."""
+    free = 1 / (slack + np.bincount(objects, claims, size))
+    return message(objects, claims, slack=slack), float(free.sum())

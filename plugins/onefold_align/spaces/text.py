@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from onefold.toolkit.arrays import Floats
+from onefold.toolkit.idf import idf
 from onefold.toolkit.points import Matrix, unit_rows
 from onefold.toolkit.text import fold, words
 
@@ -38,8 +39,7 @@ def gram_counts(frame: pl.DataFrame) -> Matrix:
 def gram_rarity(counts: Matrix) -> Floats:
     """The inverse document frequency of each n-gram."""
     rows = np.bincount(counts.indices, minlength=WIDTH)
-    rarity: Floats = np.log((counts.shape[0] + 1) / (rows + 0.5)).astype(np.float32)
-    return rarity
+    return idf(rows + 0.5, counts.shape[0] + 1).astype(np.float32)
 
 
 def weighted(counts: Matrix, rarity: Floats) -> Matrix:

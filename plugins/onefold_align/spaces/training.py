@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from onefold.pairwise.trials import HeldOut
 from onefold.pipeline.plan import Plan
 from onefold.plugin.data import Features, Pairs, Training
-from onefold.plugin.stages import Matcher, SubsetScore
-from onefold.toolkit.arrays import Flags, Ints
+from onefold.plugin.stages import SubsetScore
+from onefold.toolkit.arrays import Flags
 from onefold.toolkit.spaces import SpaceFeaturizer
 from onefold_align.spaces.rehearsal import Rehearsal
 
@@ -33,26 +34,11 @@ def part_of(training: Training, rows: Flags) -> Training:
     )
 
 
-def fitted_matcher(plan: Plan, training: Training) -> Matcher:
-    matcher: Matcher = plan.new("matcher")
-    matcher.fit(training)
-    return matcher
-
-
 def subset_score(plan: Plan, training: Training) -> SubsetScore:
     """The matcher learns from half of the anchors, and is scored on the others."""
     even = training.pairs.left % 2 == 0
     learning, testing = part_of(training, even), part_of(training, ~even)
     truth = np.asarray(testing.labels) == 1
-
-    def score(columns: Ints) -> tuple[float, float]:
-        narrowed = replace(
-            learning,
-            features=learning.features.keep(columns),
-            featurize=lambda pairs: training.featurize(pairs).keep(columns),
-        )
-        found = fitted_matcher(plan, narrowed).predict(testing.features.keep(columns)) >= 0.5
-        hits = (found & truth).sum()
-        return hits / max(found.sum(), 1), hits / truth.sum()
-
-    return score
+    values = testing.features.values
+    checked = Features(testing.features.columns, np.concatenate([values[~truth], values[truth]]))
+    return HeldOut(plan, learning, checked, np.ones((~truth).sum()), int(truth.sum())).score

@@ -17,6 +17,7 @@ from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.kernel import kernel
 from onefold.toolkit.strings import Strings
 from onefold_auto.large import COUNTS_AS
+from onefold_auto.things.term_stats import rarities
 from onefold_auto.things.words import Bags
 from onefold_auto.types.texts import POINT
 
@@ -75,8 +76,7 @@ class Coverage(Stored):
             # A large entity's typos must not outweigh the words that it always has.
             large = holders < np.bincount(bags.words, minlength=len(codes))
             holders = np.where(large, np.maximum(holders, COUNTS_AS), holders)
-        # A few imagined records keep every weight positive in a tiny table.
-        self.rarities = np.log1p((size + 20) / holders.clip(1)).astype(np.float32)
+        self.rarities = rarities(holders, size)
 
     def cover(self, source: Ints, target: Ints) -> Cover:
         # The kernel stamps a target once for a run of pairs.

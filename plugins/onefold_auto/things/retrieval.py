@@ -7,6 +7,7 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints, expand, mix, offsets_of, run_starts
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.grouping import grouping
+from onefold.toolkit.idf import smooth_idf
 from onefold.toolkit.kernel import kernel, prefetch
 from onefold_auto.things.words import Bags
 
@@ -25,7 +26,7 @@ class Index(Stored):
         holders = np.bincount(term)
         rank = np.empty(len(holders), np.int64)
         rank[grouping(holders)] = np.arange(len(holders))
-        weight = (strength * np.log1p(size / holders[term])).astype(np.float32)
+        weight = (strength * smooth_idf(holders[term], size)).astype(np.float32)
         weight /= np.sqrt(np.bincount(record, weight**2))[record].astype(np.float32)
         shared = holders[term] > 1
         record, term, weight = record[shared], rank[term[shared]], weight[shared]

@@ -5,6 +5,7 @@ import numpy as np
 from onefold.plugin.data import Pairs
 from onefold.toolkit.arrays import Floats, Ints, expand, offsets_of, run_starts
 from onefold.toolkit.grouping import grouping
+from onefold.toolkit.idf import smooth_idf
 from onefold.toolkit.kernel import kernel
 from onefold_auto.things.tokens import ELSEWHERE, WORD, Tokens
 
@@ -14,9 +15,9 @@ _HOLDER_PAIRS, _MOST_HOLDER_PAIRS = 5, 600_000
 _NEAR = 0.08
 
 
-def rarities(holders: Floats, size: float) -> Floats:
-    rarity: Floats = np.log1p((size + 20) / holders.clip(1)).astype(np.float32)
-    return rarity
+def rarities(holders: Floats, size: float | np.floating) -> Floats:
+    """Inverse document frequency. Twenty imagined records steady a tiny table's weights."""
+    return smooth_idf(holders, size + 20).astype(np.float32)
 
 
 def term_stats(tokens: Tokens, holders: Floats, near: Pairs, split: int | None) -> Floats:
