@@ -6,7 +6,7 @@ from pydantic import Field
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.stages import Blocker, StageOptions
 from onefold.toolkit.arrays import Floats
-from onefold.toolkit.neighbours import Cells
+from onefold.toolkit.neighbours import InvertedFile
 from onefold.toolkit.spaces import as_spaces, shared_space
 
 _QUERIES, _BOTH_WAYS = 4096, 1_000_000_000
@@ -32,7 +32,9 @@ class NearestVectors(Blocker):
         count = min(max(_PAIRS // max(len(records), 1), _FEWEST), _MOST)
         self.count = self.options.neighbours or count * (3 - len(asking))
         self.cells = [
-            Cells.of(sides[1 - side], self.options.reach, self.seed) if side in asking else None
+            InvertedFile.of(sides[1 - side], self.options.reach, self.seed)
+            if side in asking
+            else None
             for side in (0, 1)
         ]
         self.blocks = [

@@ -12,7 +12,7 @@ from onefold.toolkit.checks import require_array
 from onefold.toolkit.logistic import minimum
 from onefold_authors import sharing
 from onefold_authors.context import OF_NAME
-from onefold_authors.lessons import lessons
+from onefold_authors.examples import group_examples
 
 # In log odds: what a similarity of 1 adds, and what having the field on both sides takes away.
 # Namesakes seldom share co-authors or an organisation by chance, and one person usually does.
@@ -74,7 +74,7 @@ class NamesakeOdds(Matcher):
         self.weights = _prior(training.features)
         if training.labels is None:
             return
-        values, shares, weights = lessons(training, training.labels, self.predict)
+        values, shares, weights = group_examples(training, training.labels, self.predict)
         if len(values):
             examples = Features(training.features.columns, values)
             self.weights = _posterior(examples, shares, weights, self.weights)

@@ -16,8 +16,8 @@ from onefold_auto.events.gaps import GapFeatures, Gaps
 from onefold_auto.events.grades import rare_spellings, regrade
 from onefold_auto.large import record_weights
 from onefold_auto.layout import Layout, Part, lay_out, lay_out_again, names_of, with_shared_names
-from onefold_auto.newcomer import Newcomer
 from onefold_auto.people.name_forms import rearrange
+from onefold_auto.query_record import QueryComparer
 from onefold_auto.rarity import implications, own_records, rarities, rarity_of
 from onefold_auto.siblings import cross, sibling_groups
 from onefold_auto.survey.surveyor import Surveying
@@ -90,9 +90,9 @@ class ByType(Surveying, Featurizer):
         rarity *= similarity >= AGREEMENT
         return Features(tuple(columns), values.T)
 
-    def for_newcomers(self, records: Records) -> Newcomer | None:
+    def for_newcomers(self, records: Records) -> QueryComparer | None:
         """Words and typos are judged over the whole table, so only people have a quick way."""
-        return None if self.text or self.rare else Newcomer(self, records)
+        return None if self.text or self.rare else QueryComparer(self, records)
 
     def _discount_emails(self, similarity: Floats, rarity: Floats) -> None:
         """Addresses are made from names, so one that repeats a shared surname says less, and

@@ -10,7 +10,7 @@ def onefold_featurizer() -> dict[str, str]:
 
 @hookimpl
 def onefold_clusterer() -> dict[str, str]:
-    return {"dp-mixture": "onefold_dirichlet.mixture:Mixture"}
+    return {"dp-mixture": "onefold_dirichlet.mixture:DirichletMixture"}
 
 
 @hookimpl

@@ -20,7 +20,7 @@ SAMPLE = 2000
 FIRST_CLUSTERS = 32
 
 
-class Mixture(Adopter):
+class DirichletMixture(Adopter):
     """A Dirichlet-process mixture of multinomials, by Gibbs sampling."""
 
     needs = frozenset({"record counts"})

@@ -13,12 +13,12 @@ from onefold.plugin.stages import Matcher, StageOptions
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.checks import require, require_array
 from onefold.toolkit.neural import require_neural
-from onefold_gcn import teachers
+from onefold_gcn import pseudo_labels
 from onefold_gcn.embedding import MOST_EDGES, Embedded, Space
 from onefold_gcn.graphs import local_graphs
 
 if TYPE_CHECKING:
-    from onefold_gcn.network import Lesson
+    from onefold_gcn.network import Examples
 
 _TRAINING_BATCH, _SCORING_BATCH = 16, 128
 _MOST_PIVOTS = 4800
@@ -52,18 +52,20 @@ class Gcn(Matcher):
 
         space, options = _embedded(training.featurize(training.pairs[:0])).space, self.options
         if training.labels is None:
-            teacher = teachers.from_data(training.records, space, training.pairs)
+            labeller = pseudo_labels.from_data(training.records, space, training.pairs)
         else:
-            teacher = teachers.from_labels(training.pairs, training.labels, len(training.records))
-        lessons = list(self._lessons(space, teacher, training))
-        answers = np.concatenate([[0, 1], *(lesson.same for lesson in lessons)])
+            labeller = pseudo_labels.from_labels(
+                training.pairs, training.labels, len(training.records)
+            )
+        batches = list(self._batches(space, labeller, training))
+        answers = np.concatenate([[0, 1], *(examples.same for examples in batches)])
         self.examples = (np.bincount(answers) - 1).tolist()
         self.weights: dict[str, Floats] = {}
         if min(self.examples) >= _FEWEST_EXAMPLES:
-            shown = lessons[0].graphs.to_pivot.shape[1] * options.similarities
+            shown = batches[0].graphs.to_pivot.shape[1] * options.similarities
             start = network.initial(space.vectors.shape[1], shown, options.hidden, self.seed)
             pull = _PULL * options.similarities
-            self.weights = network.train(start, space.vectors, lessons, options.steps, pull)
+            self.weights = network.train(start, space.vectors, batches, options.steps, pull)
 
     def predict(self, features: Features) -> Floats:
         embedded = _embedded(features)
@@ -91,16 +93,16 @@ class Gcn(Matcher):
         for array in self.weights.values():
             require_array(array, np.float32, array.shape)
 
-    def _lessons(
-        self, space: Space, teacher: teachers.Teacher, training: Training
-    ) -> Iterator[Lesson]:
-        from onefold_gcn.network import Lesson
+    def _batches(
+        self, space: Space, labeller: pseudo_labels.Labeller, training: Training
+    ) -> Iterator[Examples]:
+        from onefold_gcn.network import Examples
 
-        known = training.pairs[teacher(training.pairs) >= 0]
+        known = training.pairs[labeller(training.pairs) >= 0]
         pivots = np.random.default_rng(self.seed).permutation(np.union1d(known.left, known.right))
         pivots = pivots[:_MOST_PIVOTS]
         first = space.neighbours[pivots, : space.k1]
-        same = teacher(Pairs.of(pivots.repeat(space.k1), first.clip(0).ravel()))
+        same = labeller(Pairs.of(pivots.repeat(space.k1), first.clip(0).ravel()))
         same = np.where(first < 0, -1, same.reshape(first.shape))
         importance = _importance(training.records)[pivots]
         importance /= importance.mean() if len(pivots) else 1
@@ -110,7 +112,7 @@ class Gcn(Matcher):
             graphs = local_graphs(space, pivots[batch], self.options.k2, self.options.u)
             asked = same[batch] >= 0
             weights = importance[batch][np.nonzero(asked)[0]]
-            yield Lesson(graphs, graphs.first_hop[asked], same[batch][asked], weights)
+            yield Examples(graphs, graphs.first_hop[asked], same[batch][asked], weights)
 
     def _first_hops(self, space: Space, pivots: Ints) -> Floats:
         """A row for each pivot: the probability of its link to each of its k1 neighbours."""
@@ -146,7 +148,7 @@ def _importance(records: Records) -> Floats:
 def _untrained(embedded: Embedded) -> Floats:
     """Sure of pairs that are plainly alike, and of papers that share co-authors."""
     space, pairs = embedded.space, embedded.pairs
-    sure = teachers.mean_similarity(space, pairs) > teachers.ALIKE
+    sure = pseudo_labels.mean_similarity(space, pairs) > pseudo_labels.ALIKE
     if space.rarity is not None:
         sure |= space.exact["coauthors"].dots(pairs.left, pairs.right) > 0
     return np.where(sure, 0.99, 0.01)

@@ -20,7 +20,7 @@ _RATE, _DECAY = 0.01, 0.01
 Weights = Mapping[str, Tensor]
 
 
-class Lesson(NamedTuple):
+class Examples(NamedTuple):
     """Graphs, some of their first-hop nodes, and whether each is the same entity as its pivot."""
 
     graphs: Graphs
@@ -46,9 +46,13 @@ def initial(vector_width: int, similarities: int, hidden: int, seed: int) -> dic
 
 
 def train(
-    start: Mapping[str, Floats], vectors: Floats, lessons: Sequence[Lesson], steps: int, pull: float
+    start: Mapping[str, Floats],
+    vectors: Floats,
+    batches: Sequence[Examples],
+    steps: int,
+    pull: float,
 ) -> dict[str, Floats]:
-    """AdamW on the softmax cross-entropy of first-hop nodes, one lesson a step, in turn.
+    """AdamW on the softmax cross-entropy of first-hop nodes, one batch a step, in turn.
 
     `pull` is a ridge penalty on the weights of the raw vectors.
     """
@@ -56,11 +60,11 @@ def train(
     optimiser = torch.optim.AdamW(weights.values(), _RATE, weight_decay=_DECAY)
     with _one_thread():
         for step in range(steps):
-            lesson = lessons[step % len(lessons)]
+            examples = batches[step % len(batches)]
             optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps)
-            logits = _logits(weights, vectors, lesson.graphs)[_tensor(lesson.nodes)]
-            losses = functional.cross_entropy(logits, _tensor(lesson.same), reduction="none")
-            loss = (losses * _tensor(lesson.weights)).mean()
+            logits = _logits(weights, vectors, examples.graphs)[_tensor(examples.nodes)]
+            losses = functional.cross_entropy(logits, _tensor(examples.same), reduction="none")
+            loss = (losses * _tensor(examples.weights)).mean()
             optimiser.zero_grad()
             torch.autograd.backward(loss + pull * weights["vectors"].square().sum())
             optimiser.step()

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from onefold.toolkit.arrays import Floats, Ints, mix, run_starts
 from onefold.toolkit.blas import serial_blas
-from onefold.toolkit.neighbours import Cells
+from onefold.toolkit.neighbours import InvertedFile
 from onefold.toolkit.vectors import Vectors
 
 # The search is exact in a block of up to this many records, and linear in time beyond.
@@ -43,7 +43,7 @@ def _hashed(view: Vectors, salt: int) -> sparse.csr_array:
 
 def _within(points: Floats, count: int, seed: int) -> Ints:
     points /= np.linalg.norm(points, axis=1, keepdims=True)
-    near = Cells.of(points, _REACH, seed).nearest(points, points, count + 1)
+    near = InvertedFile.of(points, _REACH, seed).nearest(points, points, count + 1)
     # A record need not be first in its own list: identical ones tie with it.
     others_first = np.argsort(near == np.arange(len(near))[:, None], axis=1, kind="stable")
     return np.take_along_axis(near, others_first[:, :-1], axis=1)

@@ -70,7 +70,7 @@ class Shard(Stored):
 
 
 @dataclass(frozen=True)
-class Index(Stored):
+class Corpus(Stored):
     """`rows` has each source's id, note and `record`, which is -1 if it has no words."""
 
     rows: pl.DataFrame
@@ -117,11 +117,11 @@ class Sources(Job):
         grouped = Step("cluster", apply(self._cluster, index)).output
         return apply(self._result, shards, index, grouped)
 
-    def _result(self, shards: Sequence[Shard], index: Index, grouped: Grouped) -> Result:
+    def _result(self, shards: Sequence[Shard], corpus: Corpus, grouped: Grouped) -> Result:
         known = grouped.known
-        frame, catalogue = _table(index, grouped.clusters, known)
+        frame, catalogue = _table(corpus, grouped.clusters, known)
         model = Model(grouped.stages, {"catalogue": catalogue})
-        sizes, unread = frame["cluster_id"].unique_counts(), int(index.rows["unread"].sum())
+        sizes, unread = frame["cluster_id"].unique_counts(), int(corpus.rows["unread"].sum())
         counts = {
             "sources": len(frame),
             "clusters": len(sizes),
@@ -210,7 +210,7 @@ class Sources(Job):
         batch = Batch.joined(batches or [Batch.of([])])
         return Shard(pl.DataFrame(rows, _ROWS, orient="row"), batch, pl.concat(forms), passed)
 
-    def _index(self, shards: Sequence[Shard]) -> Index:
+    def _index(self, shards: Sequence[Shard]) -> Corpus:
         rows = pl.concat([shard.rows for shard in shards])
         limits.check_rows(len(rows), "the input")
         batch = Batch.joined([shard.batch for shard in shards])
@@ -222,12 +222,12 @@ class Sources(Job):
             why = f"{rows['path'][0]}: {rows['note'][0]}" if len(rows) else "no pages or lists"
             raise InputError(f"found no form to read in {name_of(self.spec.inputs[0])} ({why})")
         rows = rows.select("id", "note", "url", "unread", record=record)
-        return Index(rows, documents, batch.words())
+        return Corpus(rows, documents, batch.words())
 
-    def _cluster(self, index: Index) -> Grouped:
-        documents = index.documents
+    def _cluster(self, corpus: Corpus) -> Grouped:
+        documents = corpus.documents
         if not self.spec.model:
-            labels, rows = self.spec.labels, index.rows
+            labels, rows = self.spec.labels, corpus.rows
             seeds = Seeds.read(self.source(labels), name_of(labels), rows) if labels else None
             stages = {kind: self.plan.new(kind) for kind in self.plan.offers}
             if isinstance(featurizer := stages.get("featurizer"), Featurizer):
@@ -265,21 +265,21 @@ def _clustered(stages: Mapping[str, Any], documents: Documents, seeds: Seeds | N
     return found
 
 
-def _table(index: Index, clusters: Clusters, known: Catalogue) -> tuple[pl.DataFrame, Catalogue]:
+def _table(corpus: Corpus, clusters: Clusters, known: Catalogue) -> tuple[pl.DataFrame, Catalogue]:
     """A source that is in no cluster gets a number of its own, after those of the clusters."""
-    record = index.rows["record"].to_numpy()
+    record = corpus.rows["record"].to_numpy()
     held = max(len(known.numbers), int(clusters.labels.max()) + 1)
     alone = clusters.labels < 0
     of_record = np.where(alone, held + np.cumsum(alone) - 1, clusters.labels)
-    terms = top_terms(of_record, index.documents.salience(), index.words)
+    terms = top_terms(of_record, corpus.documents.salience(), corpus.words)
     labels = of_record[record]
     bare = np.flatnonzero(record < 0)
-    labels[bare[index.rows["id"][bare].arg_sort()]] = held + alone.sum() + np.arange(len(bare))
+    labels[bare[corpus.rows["id"][bare].arg_sort()]] = held + alone.sum() + np.arange(len(bare))
     sizes: Ints = np.bincount(labels, minlength=held)
     terms += [""] * (len(sizes) - len(terms))
     lasting = known.extended(sizes[:held], terms[:held])
     every = lasting.extended(sizes, terms)
-    frame = index.rows.select(
+    frame = corpus.rows.select(
         "id",
         cluster_id=np.array(every.numbers)[labels],
         confidence=np.where(record < 0, 0, clusters.confidence.astype(float)[record]).round(4),
@@ -289,6 +289,6 @@ def _table(index: Index, clusters: Clusters, known: Catalogue) -> tuple[pl.DataF
     if known.names:
         named = pl.Series("subject", [*known.names, None])
         frame = frame.with_columns(named.gather(labels.clip(max=len(known.names))))
-    if index.rows["url"].count():
-        frame = frame.with_columns(index.rows["url"])
+    if corpus.rows["url"].count():
+        frame = frame.with_columns(corpus.rows["url"])
     return frame, replace(lasting, issued=every.issued)

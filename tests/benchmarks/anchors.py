@@ -19,7 +19,7 @@ from onefold.pipeline.plan import plan_for
 from onefold.plugin.data import Pairs
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.spaces import Spaces
-from onefold_align.spaces.rehearsal import Rehearsal
+from onefold_align.spaces.cross_fitting import Rehearsal
 from onefold_align.spaces.training import fitted_matcher, part_of, subset_score, training_for
 from onefold_anchors.guide import kuncheva
 from tests.benchmarks.align import paired_sides

@@ -7,7 +7,7 @@ import polars as pl
 
 from onefold.index.local import LocalTable, LocalTables
 from onefold.index.snapshot import Snapshot
-from onefold.lasting.identity import Succession
+from onefold.lasting.identity import IdAssignment
 from onefold.lasting.previous import History, Previous
 from onefold.pairwise.clustering import obedient, sources_by_record
 from onefold.pairwise.rows import for_rows, numbered
@@ -26,7 +26,7 @@ class Reclustered:
 
     rows: Ints
     confidence: Floats
-    succession: Succession
+    assignment: IdAssignment
     scored: ScoredPairs
     entities: int
 
@@ -50,8 +50,8 @@ def reclustered(tables: LocalTables, before: Snapshot, likely: ScoredPairs) -> R
     history = _history(snapshot, rows, earlier)
     numbers = numbered(clusters.labels, np.arange(len(rows))) if len(rows) else rows
     change = len(np.unique(numbers)) - len(np.unique(cluster))
-    succession = Succession.of(numbers, history, previous)
-    return Reclustered(rows, clusters.confidence, succession, scored, change)
+    assignment = IdAssignment.of(numbers, history, previous)
+    return Reclustered(rows, clusters.confidence, assignment, scored, change)
 
 
 def _rescored(before: Snapshot, table: LocalTable, rows: Ints, cluster: Ints) -> ScoredPairs:

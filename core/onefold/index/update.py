@@ -155,7 +155,7 @@ def _decided(
 ) -> Transition:
     """Completes the last segment with its clusters."""
     found, segment = reclustered(tables, before, likely), tables.snapshot.segments[-1]
-    ids, old = found.succession.ids, before.manifest
+    ids, old = found.assignment.ids, before.manifest
     members = packed([Postings(found.rows, keys.member_terms(ids))], 0)
     segment = replace(
         segment,
@@ -166,14 +166,14 @@ def _decided(
     manifest = old.changed(
         rows=old.rows + len(segment.rows) - len(segment.dead),
         entities=old.entities + found.entities,
-        last_id=found.succession.last_id,
+        last_id=found.assignment.last_id,
         next_key=old.next_key + counts.get("rows added", 0),
         changed_rows=old.changed_rows + sum(counts.values()),
     )
-    counts = counts | found.succession.counts()
+    counts = counts | found.assignment.counts()
     counts |= {"rows": manifest.rows, "entities": manifest.entities}
     after = replace(before.plus(segment), manifest=manifest)
-    return Transition(after, found.succession.changes, counts, drift.in_size(manifest))
+    return Transition(after, found.assignment.changes, counts, drift.in_size(manifest))
 
 
 def _first_to_merge(snapshot: Snapshot) -> int:

@@ -13,7 +13,7 @@ from onefold.files.content import name_of
 from onefold.files.table import Table, load_together
 from onefold.index.place import check_target, is_index
 from onefold.lasting import golden, unique
-from onefold.lasting.identity import Succession
+from onefold.lasting.identity import IdAssignment
 from onefold.lasting.previous import (
     LAST_ID,
     History,
@@ -177,11 +177,11 @@ class Dedupe(PairJob):
         last_id = counts["entities"]
         if past:
             recalled, previous = past
-            succession = Succession.of(ids, recalled, previous)
-            ids, last_id = succession.ids, succession.last_id
+            assignment = IdAssignment.of(ids, recalled, previous)
+            ids, last_id = assignment.ids, assignment.last_id
             extra = [pl.Series(LAST_ID, np.full(len(ids), last_id))]
-            counts |= recalled.counts(previous) | succession.counts()
-            derived["changes"] = lambda: Derived(succession.changes)
+            counts |= recalled.counts(previous) | assignment.counts()
+            derived["changes"] = lambda: Derived(assignment.changes)
         derived["golden"] = cache(lambda: self._golden(work.inputs, ids, order, fields))
         derived["unique"] = cache(lambda: self._unique(work.inputs, ids, order))
         asked = {name: make().write for name, make in derived.items() if getattr(self.spec, name)}

@@ -13,7 +13,7 @@ _CHANGES = ("merge", "split", "new", "removed")
 
 
 @dataclass(frozen=True)
-class Succession:
+class IdAssignment:
     """`ids` has today's id for each row. `changes` has a line for each group of rows that left
     its id, and for each entity that came or went."""
 

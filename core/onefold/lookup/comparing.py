@@ -15,21 +15,21 @@ from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Ints
 from onefold.toolkit.dictionary import hashed_dictionary
 
-# Given the newcomer's normalised values by field, and the records to compare it with.
+# Given the query record's normalised values by field, and the records to compare it with.
 Comparer = Callable[[Mapping[str, str], Ints], Features]
 
 _SAMPLE = 2000
 
 
 @runtime_checkable
-class Welcoming(Protocol):
+class ComparesQueries(Protocol):
     """A fitted featurizer that may have a quick way with records from outside."""
 
     def for_newcomers(self, records: Records) -> Comparer | None: ...
 
 
 def comparer(featurizer: Featurizer, records: Records) -> Comparer:
-    quick = featurizer.for_newcomers(records) if isinstance(featurizer, Welcoming) else None
+    quick = featurizer.for_newcomers(records) if isinstance(featurizer, ComparesQueries) else None
     return quick or partial(_on_a_sample, featurizer, records)
 
 

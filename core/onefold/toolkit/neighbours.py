@@ -27,8 +27,8 @@ def nearest(queries: Floats, targets: Floats, count: int) -> Ints:
 
 
 @dataclass(frozen=True)
-class Cells(Stored):
-    """Targets grouped by k-means, so that a query need look only at the groups nearest to it."""
+class InvertedFile(Stored):
+    """An IVF index: targets in k-means cells, so that a query looks only at the nearest cells."""
 
     centres: Floats
     members: Ints

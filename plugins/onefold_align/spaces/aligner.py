@@ -16,9 +16,9 @@ from onefold.toolkit.checks import require
 from onefold.toolkit.logistic import Line, fit_logistic
 from onefold.toolkit.points import Points
 from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, as_spaces, rooms
-from onefold_align.spaces.crowding import Crowds
+from onefold_align.spaces.cross_fitting import FOLDS, CrossFit
+from onefold_align.spaces.hubness import Hubness
 from onefold_align.spaces.overlap import joined_words, overlap_signs, partners_overlap
-from onefold_align.spaces.rehearsal import FOLDS, Rehearsal
 from onefold_align.spaces.training import part_of, subset_score, training_for
 
 # Coordinates in a batch of pairs, which then stays in the processor's cache.
@@ -26,7 +26,7 @@ _BATCH_CELLS = 250_000
 
 
 @dataclass(frozen=True)
-class Trial(Stored, formerly="onefold.spaces.aligner:Trial"):
+class HeldOutScore(Stored, formerly="onefold.spaces.aligner:Trial"):
     """Of `anchors` held out, `first` found their partner first among `crowd` objects."""
 
     anchors: int
@@ -48,7 +48,7 @@ class Aligner(Stored):
     matcher: Matcher
     axes: Ints
     kept: Ints
-    crowds: Crowds
+    hubness: Hubness
     calibration: Line
     overlap: bool = False
 
@@ -59,7 +59,7 @@ class Aligner(Stored):
     def place(self, points: Points, side: int) -> tuple[Floats, Floats]:
         """The objects' places in the shared space, and the room that they have there."""
         places = np.ascontiguousarray(self.featurizer.place(points, side)[:, self.axes])
-        return places, self.crowds.room(places, side)
+        return places, self.hubness.room(places, side)
 
     def features(self, records: Records, pairs: Pairs) -> Features:
         return self.featurizer.compare(records, pairs).keep(self.kept)
@@ -81,29 +81,29 @@ class Aligner(Stored):
         return self.calibration(self.signs(records, pairs))
 
 
-def fit_aligner(plan: Plan, spaces: Spaces) -> tuple[Aligner, Selector | None, Trial]:
+def fit_aligner(plan: Plan, spaces: Spaces) -> tuple[Aligner, Selector | None, HeldOutScore]:
     featurizer = cast(SpaceFeaturizer, plan.new("featurizer"))
     featurizer.fit(spaces)
-    rehearsal = Rehearsal.of(featurizer, spaces)
-    training = training_for(featurizer, rehearsal, plan.seed)
+    cross_fit = CrossFit.of(featurizer, spaces)
+    training = training_for(featurizer, cross_fit, plan.seed)
     selector, chosen = None, training.features.columns
     if "selector" in plan:
         selector = plan.new("selector")
         chosen = tuple(chosen[i] for i in selector.select(training, subset_score(plan, training)))
     axes = _axes_for(chosen, featurizer)
-    rehearsal, crowds = rehearsal.keep(axes), Crowds.of(featurizer, spaces).keep(axes)
-    columns, wanted = featurizer.compare(rehearsal.spaces, training.pairs[:1]).columns, set(chosen)
+    cross_fit, hubness = cross_fit.keep(axes), Hubness.of(featurizer, spaces).keep(axes)
+    columns, wanted = featurizer.compare(cross_fit.spaces, training.pairs[:1]).columns, set(chosen)
     kept = np.flatnonzero([column in wanted for column in columns])
-    raw = Aligner(featurizer, plan.new("matcher"), axes, kept, crowds, Line(np.empty(0), 0.0))
-    featurize = partial(raw.features, rehearsal.spaces)
+    raw = Aligner(featurizer, plan.new("matcher"), axes, kept, hubness, Line(np.empty(0), 0.0))
+    featurize = partial(raw.features, cross_fit.spaces)
     training = replace(
-        training, records=rehearsal.spaces, features=featurize(training.pairs), featurize=featurize
+        training, records=cross_fit.spaces, features=featurize(training.pairs), featurize=featurize
     )
     raw.matcher.fit(training)
     if overlap := partners_overlap(spaces):
-        words = joined_words(*rehearsal.spaces.sides)
-        rehearsal = replace(rehearsal, spaces=replace(rehearsal.spaces, words=words))
-    calibration, trial = _calibrated(plan, raw, rehearsal, training)
+        words = joined_words(*cross_fit.spaces.sides)
+        cross_fit = replace(cross_fit, spaces=replace(cross_fit.spaces, words=words))
+    calibration, trial = _calibrated(plan, raw, cross_fit, training)
     return replace(raw, calibration=calibration, overlap=overlap), selector, trial
 
 
@@ -113,22 +113,22 @@ def _axes_for(chosen: tuple[Feature, ...], featurizer: SpaceFeaturizer) -> Ints:
 
 
 def _calibrated(
-    plan: Plan, raw: Aligner, rehearsal: Rehearsal, training: Training
-) -> tuple[Line, Trial]:
+    plan: Plan, raw: Aligner, cross_fit: CrossFit, training: Training
+) -> tuple[Line, HeldOutScore]:
     """Scores each fold with a matcher that has not seen it, and fits the odds to those scores."""
-    contests = [rehearsal.contest(number, plan.seed) for number in range(FOLDS)]
+    contests = [cross_fit.contest(number, plan.seed) for number in range(FOLDS)]
     by_fold = []
-    for fold, (pairs, _) in zip(rehearsal.folds, contests, strict=True):
+    for fold, (pairs, _) in zip(cross_fit.folds, contests, strict=True):
         matcher = fitted_matcher(plan, part_of(training, ~np.isin(training.pairs.left, fold)))
-        by_fold.append(replace(raw, matcher=matcher).signs(rehearsal.spaces, pairs))
+        by_fold.append(replace(raw, matcher=matcher).signs(cross_fit.spaces, pairs))
     pairs, signs = Pairs.joined([pairs for pairs, _ in contests]), np.vstack(by_fold)
-    weights, matches = np.concatenate([w for _, w in contests]), rehearsal.matches(pairs)
+    weights, matches = np.concatenate([w for _, w in contests]), cross_fit.matches(pairs)
     odds = fit_logistic(signs, matches, weights, ridge=0.1)
     ratio = Line(odds.slopes, odds.intercept - np.log(matches.sum() / weights[~matches].sum()))
-    if odds.slopes[0] <= 0 and rehearsal.spaces.words is None:
+    if odds.slopes[0] <= 0 and cross_fit.spaces.words is None:
         # A matcher that does worse than chance has found nothing, and not the opposite.
         ratio = Line(np.zeros_like(odds.slopes), 0.0)
-    scores, best_rival = ratio(signs), np.full(rehearsal.spaces.anchors, -np.inf)
+    scores, best_rival = ratio(signs), np.full(cross_fit.spaces.anchors, -np.inf)
     np.maximum.at(best_rival, pairs.left[~matches], scores[~matches])
     first = int((scores[matches] > best_rival).sum())
-    return ratio, Trial(len(best_rival), first, len(rehearsal.choices[-1]))
+    return ratio, HeldOutScore(len(best_rival), first, len(cross_fit.choices[-1]))

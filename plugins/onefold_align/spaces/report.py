@@ -8,7 +8,7 @@ import polars as pl
 
 from onefold.plugin.data import ScoredPairs
 from onefold.toolkit.arrays import expand, run_starts
-from onefold_align.spaces.aligner import Trial
+from onefold_align.spaces.aligner import HeldOutScore
 from onefold_align.spaces.anchors import Rows
 from onefold_align.spaces.collection import Collection
 
@@ -47,7 +47,7 @@ def summary(
     rows: Sequence[Rows],
     found: ScoredPairs,
     partners: float,
-    trial: Trial,
+    trial: HeldOutScore,
 ) -> dict[str, Any]:
     firsts = found.probability[run_starts(found.pairs.left)]
     accuracy = float(firsts.mean()) if len(firsts) else 0.0
@@ -71,7 +71,7 @@ def summary(
     return {"columns": columns, "counts": counts, "notes": notes}
 
 
-def _warnings(trial: Trial, accuracy: float) -> list[str]:
+def _warnings(trial: HeldOutScore, accuracy: float) -> list[str]:
     by_chance = trial.anchors / trial.crowd
     if trial.first <= by_chance + 3 * by_chance**0.5 + 1:
         return ["That could be chance: these anchors do not align the two spaces."]

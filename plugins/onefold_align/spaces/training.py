@@ -1,4 +1,4 @@
-"""The labelled pairs that a rehearsal yields, and the score of a subset of their features."""
+"""The labelled pairs that cross-fitting yields, and the score of a subset of their features."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,19 +11,19 @@ from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.stages import SubsetScore
 from onefold.toolkit.arrays import Flags
 from onefold.toolkit.spaces import SpaceFeaturizer
-from onefold_align.spaces.rehearsal import Rehearsal
+from onefold_align.spaces.cross_fitting import CrossFit
 
 # The fewer the features, the more strangers each anchor can be set against.
 _CELLS, _FEWEST_STRANGERS, _MOST_STRANGERS = 8_000_000, 3, 100
 
 
-def training_for(featurizer: SpaceFeaturizer, rehearsal: Rehearsal, seed: int) -> Training:
-    featurize = partial(featurizer.compare, rehearsal.spaces)
-    cells = len(featurize(Pairs.of([], [])).columns) * rehearsal.spaces.anchors
+def training_for(featurizer: SpaceFeaturizer, cross_fit: CrossFit, seed: int) -> Training:
+    featurize = partial(featurizer.compare, cross_fit.spaces)
+    cells = len(featurize(Pairs.of([], [])).columns) * cross_fit.spaces.anchors
     strangers = min(max(_CELLS // cells - 1, _FEWEST_STRANGERS), _MOST_STRANGERS)
-    pairs = rehearsal.examples(strangers, seed)
-    labels = rehearsal.matches(pairs).astype(np.int8)
-    return Training(rehearsal.spaces, pairs, featurize(pairs), featurize, labels, 1, "one-to-one")
+    pairs = cross_fit.examples(strangers, seed)
+    labels = cross_fit.matches(pairs).astype(np.int8)
+    return Training(cross_fit.spaces, pairs, featurize(pairs), featurize, labels, 1, "one-to-one")
 
 
 def part_of(training: Training, rows: Flags) -> Training:

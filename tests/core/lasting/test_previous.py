@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import onefold
 from onefold.files.read import read_table
-from onefold.lasting.identity import Succession
+from onefold.lasting.identity import IdAssignment
 from onefold.lasting.previous import History, Previous
 from tests.invented import World, groups, table
 
@@ -164,7 +164,7 @@ def test_merges_and_splits_are_listed(frame, rerun, tmp_path):
 
 
 @given(st.lists(st.tuples(st.integers(-1, 6), st.integers(-1, 6)), max_size=25))
-def test_succession_against_a_plain_reference(rows):
+def test_id_assignment_against_a_plain_reference(rows):
     """Each row has a previous id and a cluster today; -1 stands for absent."""
     rows = [(0, 0), *(row for row in rows if row != (-1, -1))]
     old = [i for i, (then, _) in enumerate(rows) if then >= 0]
@@ -172,7 +172,7 @@ def test_succession_against_a_plain_reference(rows):
     numbers = np.unique([rows[i][1] for i in today], return_inverse=True)[1] + 1
     history = History(np.array([old.index(i) if i in old else -1 for i in today]), numbers > 0)
     previous = Previous("", pl.DataFrame(), np.array([rows[i][0] for i in old]), np.empty(0), 9)
-    found = Succession.of(numbers, history, previous)
+    found = IdAssignment.of(numbers, history, previous)
 
     flows = Counter((rows[i][0], n) for i, n in zip(today, numbers, strict=True) if i in old)
     followed, expected = set(), {}

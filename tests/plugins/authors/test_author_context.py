@@ -6,7 +6,7 @@ import pytest
 from onefold.plugin.authorships import PooledTraining
 from onefold.plugin.data import Pairs
 from onefold.records.profile import field_types
-from onefold_authors.lessons import lessons
+from onefold_authors.examples import group_examples
 from onefold_authors.odds import NamesakeOdds
 from onefold_authors.papers.assemble import assemble
 from onefold_authors.papers.read import read_papers
@@ -32,7 +32,7 @@ def test_a_names_context_is_the_same_whichever_names_are_compared_with_it(profil
     np.testing.assert_allclose(together[last], alone, atol=1e-6)
 
 
-def test_lessons_follow_the_groups_as_they_grow(profiles):
+def test_examples_follow_the_groups_as_they_grow(profiles):
     def pooled(groups, pairs):
         return profiles.compare(replace(RECORDS, groups=groups), pairs)
 
@@ -43,7 +43,7 @@ def test_lessons_follow_the_groups_as_they_grow(profiles):
     training = PooledTraining(RECORDS, PAIRS, features, None, labels, pooled=pooled)
     prior = NamesakeOdds()
     prior.fit(replace(training, labels=None))
-    values, shares, _ = lessons(training, labels, prior.predict)
+    values, shares, _ = group_examples(training, labels, prior.predict)
     sizes = np.exp(values[:, names.index("larger group")]).round()
     assert set(sizes) == {6, 12}
     # Each of the 12 people has two teams, which meet once at most.

@@ -27,10 +27,10 @@ class _ByParts(Protocol):
     def compare(self, records: Records, pairs: Pairs) -> Features: ...
 
 
-class Newcomer:
+class QueryComparer:
     """A copy of the featurizer in which every field has a spare record and a spare value.
 
-    The newcomer takes those, so it is compared by the very code that compares the table's records.
+    The query record fills those, so the code that compares the table's records compares it too.
     """
 
     def __init__(self, featurizer: _ByParts, records: Records) -> None:

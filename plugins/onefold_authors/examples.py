@@ -15,7 +15,7 @@ _WORTH = 0.2
 _MOST_A_ROUND = 50_000
 
 
-class Lessons(NamedTuple):
+class GroupExamples(NamedTuple):
     """For pairs of groups: their features, the share of their pairs that match, and a weight."""
 
     values: Floats
@@ -23,7 +23,9 @@ class Lessons(NamedTuple):
     weights: Floats
 
 
-def lessons(training: Training, labels: Ints, predict: Callable[[Features], Floats]) -> Lessons:
+def group_examples(
+    training: Training, labels: Ints, predict: Callable[[Features], Floats]
+) -> GroupExamples:
     """From the groups that `predict` makes round by round, or from the pairs if none are pooled.
 
     Groups grow, and their features change with them, so the first round alone would mislead.
@@ -41,7 +43,9 @@ def lessons(training: Training, labels: Ints, predict: Callable[[Features], Floa
     labelled = pairs.records(len(papers))
     # More papers at stake count for more, but neither a big group nor a big name may rule.
     weights = stakes**0.25 / np.bincount(papers.blocks[labelled])[papers.blocks[record]]
-    return Lessons(values, shares, weights * _WORTH * len(labelled) / max(weights.sum(), 1e-9))
+    return GroupExamples(
+        values, shares, weights * _WORTH * len(labelled) / max(weights.sum(), 1e-9)
+    )
 
 
 def _rounds(

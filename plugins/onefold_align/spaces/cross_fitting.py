@@ -1,4 +1,4 @@
-"""The anchors as a featurizer would place them had it not known them, among strangers."""
+"""Cross-fitting: each fold of anchors is placed by a featurizer that was fitted without it."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold.toolkit.neighbours import nearest
 from onefold.toolkit.points import Points
 from onefold.toolkit.spaces import SpaceFeaturizer, Spaces, shared_space
-from onefold_align.spaces.crowding import Crowds
+from onefold_align.spaces.hubness import Hubness
 from onefold_align.spaces.overlap import most_overlapping
 
 FOLDS = 5
@@ -18,8 +18,8 @@ _NEAR, _FAR = 20, 20
 
 
 @dataclass(frozen=True)
-class Rehearsal:
-    """Each fold of the anchors is placed by a featurizer fitted without it.
+class CrossFit:
+    """The held-out places of the anchors, among other objects.
 
     Places from two folds cannot be compared, so each fold has its own copy of the strangers:
     right objects that are no anchors. `folds` are each fold's left records, and `choices` its
@@ -29,34 +29,34 @@ class Rehearsal:
     spaces: Spaces
     folds: list[Ints]
     choices: list[Ints]
-    crowds: list[Crowds]
+    hubness: list[Hubness]
 
     @classmethod
-    def of(cls, featurizer: SpaceFeaturizer, spaces: Spaces) -> Rehearsal:
+    def of(cls, featurizer: SpaceFeaturizer, spaces: Spaces) -> CrossFit:
         left, right = spaces.sides
         count, strangers = min(spaces.anchors, _MOST_ANCHORS), right[spaces.anchors :]
         rights = Points.joined([right[:count], *[strangers] * FOLDS])
         folds: list[Ints] = list(np.array_split(np.arange(count), FOLDS))
         copies = np.arange(count, len(rights)).reshape(FOLDS, len(strangers))
         choices: list[Ints] = [count + np.append(*own) for own in zip(folds, copies, strict=True)]
-        places, crowds = np.empty((count + len(rights), len(featurizer.axes())), np.float32), []
+        places, hubness = np.empty((count + len(rights), len(featurizer.axes())), np.float32), []
         for fold, offered in zip(folds, choices, strict=True):
             fitted = featurizer.without(spaces, slice(fold[0], fold[-1] + 1))
             places[fold] = fitted.place(left[fold], 0)
             places[offered] = fitted.place(rights[offered - count], 1)
-            crowds.append(Crowds.of(fitted, spaces))
+            hubness.append(Hubness.of(fitted, spaces))
         placed = Spaces.of(left[:count], rights, count, Features(featurizer.axes(), places))
-        return cls(placed, folds, choices, crowds).keep(np.arange(places.shape[1]))
+        return cls(placed, folds, choices, hubness).keep(np.arange(places.shape[1]))
 
-    def keep(self, axes: Ints) -> Rehearsal:
+    def keep(self, axes: Ints) -> CrossFit:
         """The same on some of the axes, with the room that objects have there."""
         shared, room = shared_space(self.spaces).keep(axes), np.empty(len(self.spaces), np.float32)
         shared = replace(shared, values=np.ascontiguousarray(shared.values))
-        crowds = [crowd.keep(axes) for crowd in self.crowds]
-        for crowd, *sides in zip(crowds, self.folds, self.choices, strict=True):
+        hubness = [hubs.keep(axes) for hubs in self.hubness]
+        for hubs, *sides in zip(hubness, self.folds, self.choices, strict=True):
             for side, records in enumerate(sides):
-                room[records] = crowd.room(shared.values[records], side)
-        return replace(self, spaces=replace(self.spaces, shared=shared, room=room), crowds=crowds)
+                room[records] = hubs.room(shared.values[records], side)
+        return replace(self, spaces=replace(self.spaces, shared=shared, room=room), hubness=hubness)
 
     def matches(self, pairs: Pairs) -> Flags:
         is_match: Flags = pairs.right == pairs.left + self.spaces.anchors

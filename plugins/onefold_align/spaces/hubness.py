@@ -1,7 +1,5 @@
-"""How far an object lies from the other side's objects in general.
-
-Among many look-alikes a near neighbour says little, and far from everything it says much.
-"""
+"""Corrects for hubness: some objects lie near many of the other side's, so nearness to them says
+little."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -20,7 +18,7 @@ _FIRST, _LAST = 2, 10
 
 
 @dataclass(frozen=True)
-class Crowds(Stored, formerly="onefold.spaces.crowding:Crowds"):
+class Hubness(Stored, formerly="onefold.spaces.crowding:Crowds"):
     """The places of a sample of each side."""
 
     sides: list[Floats]
@@ -30,8 +28,8 @@ class Crowds(Stored, formerly="onefold.spaces.crowding:Crowds"):
         sides = enumerate(spaces.sides)
         return cls([featurizer.place(points[-_SAMPLE:], side) for side, points in sides])
 
-    def keep(self, axes: Ints) -> Crowds:
-        return Crowds([np.ascontiguousarray(places[:, axes]) for places in self.sides])
+    def keep(self, axes: Ints) -> Hubness:
+        return Hubness([np.ascontiguousarray(places[:, axes]) for places in self.sides])
 
     def room(self, places: Floats, side: int) -> Floats:
         """The mean squared distance from each place to its near neighbours on the other side."""

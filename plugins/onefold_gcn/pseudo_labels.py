@@ -11,7 +11,7 @@ from onefold.toolkit.components import components
 from onefold_gcn.embedding import Space
 
 # 1 for a match, 0 for a non-match, -1 where it cannot say.
-Teacher = Callable[[Pairs], Ints]
+Labeller = Callable[[Pairs], Ints]
 
 # Mean similarities above and below which two rows are surely the same, or surely not.
 ALIKE, UNLIKE = 0.8, 0.5
@@ -19,7 +19,7 @@ _SAME_ORGANISATION, _OTHER_ORGANISATION = 0.7, 0.2
 _OTHER_SUBJECT = 0.5
 
 
-def from_labels(pairs: Pairs, labels: Ints, size: int) -> Teacher:
+def from_labels(pairs: Pairs, labels: Ints, size: int) -> Labeller:
     """The labels and what follows from them: a match's matches are matches too."""
     matches, others = pairs[labels == 1], pairs[labels == 0]
     entity = components(matches.left, matches.right, size)
@@ -32,7 +32,7 @@ def from_labels(pairs: Pairs, labels: Ints, size: int) -> Teacher:
     return teach
 
 
-def from_data(records: Records, space: Space, near: Pairs) -> Teacher:
+def from_data(records: Records, space: Space, near: Pairs) -> Labeller:
     """Matches are chains of sure links. Non-matches are in different chains, and plainly unlike."""
     papers = records if isinstance(records, Authorships) else None
     links = near[_alike(space, near, papers is not None)]
