@@ -27,6 +27,8 @@ _FEW, _HELD = 0.02, 0.95
 # Codes clash below this similarity, and numbers if a duplicate would keep each with this chance.
 # The trees then have no more say than the last figure.
 _CLASH, _KEPT_NUMBER, _CLASH_SAY = 0.5, 0.6, 0.4
+# Numbers do not clash if a shared term is this likely both to be kept and to name the thing.
+_NAMING = 0.3
 # Typos are common if this share of the records have one.
 _TYPOS, _MOSTLY = 0.01, 0.6
 # The least probability of two rows that differ only in a misspelled word.
@@ -36,7 +38,9 @@ _DESCRIBED, _SPARSE_SAY = 3, 0.5
 _PLACES = {name: place for place, name in enumerate(directions(False))}
 # Trees that have not seen a kind of table are too doubtful of it. This much log odds, for a dedupe
 # and a link, did best on the sets that were left out.
-_LIFT = (0.7, 1.6)
+_LIFT = (1.2, 1.6)
+# If most of a side's records have found a partner, the others are likelier to have one too.
+_LIFT_BY_LINKED = ([0.5, 0.7], [0.0, 3.0])
 
 
 def input_directions(linking: bool) -> list[int]:
@@ -88,7 +92,10 @@ class Learned(Stored):
             believed = self.predict(features)[credibility.mistyped(features)] > 0.5
             common = believed.sum() * training.weight >= max(_TYPOS * len(training.records), 20)
             self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
-        if not linking:
+        if linking:
+            linked = _share_of_records(training, self.predict(features) > 0.5)
+            self.lift += float(np.interp(linked, *_LIFT_BY_LINKED))
+        else:
             self.variants = Variants(training, every, self.predict(features) > 0.5)
 
     def inputs(self, features: Features) -> Floats:
@@ -110,10 +117,9 @@ class Learned(Stored):
         learned, scored = self.trees.log_odds(inputs) + self.lift, inputs[:, len(self.words)]
         # Other tables may teach that an odd code is noise. Two that clash seldom are.
         codes = self._title(features, "codes")
-        sizes, numbers = (
-            inputs[:, _PLACES[name]] for name in ("sizes clash", "number missing (less)")
-        )
-        clash = (codes < _CLASH) | (sizes > 0) | (numbers > _KEPT_NUMBER)
+        measures = ("sizes clash", "number missing (less)", "kept and telling")
+        sizes, numbers, shared = (inputs[:, _PLACES[name]] for name in measures)
+        clash = (codes < _CLASH) | (sizes > 0) | ((numbers > _KEPT_NUMBER) & (shared <= _NAMING))
         # Where few rows match, or there are few rows, the table cannot show which words are noise.
         if self.sparse or self.small:
             doubtful = clash | (self._title(features, "no clash") < _CLASH) | self.small

@@ -46,9 +46,9 @@ def test_reworded_duplicates_are_no_variants():
 
 def test_short_names_a_letter_apart_are_chance_if_long_ones_have_no_typos():
     world = Listings(2)
-    letters = (world.choices("abcdefghiklmnoprstuw", k=world.randint(5, 7)) for _ in range(3000))
+    letters = (world.choices("abcdefghiklmnoprstuw", k=world.randint(4, 5)) for _ in range(2000))
     short = sorted(set(map("".join, letters)))
-    long = [f"{world.word()} {world.word()} creole" for _ in range(1000)]
-    names = [*short, *(name + "a" for name in short[::60]), *long]
+    long = [f"{world.word()} {world.choice(['sign', 'creole'])} language" for _ in range(300)]
+    names = [*short, *(name + "a" for name in short[::40]), *long]
     _, found, truth = deduped(numbered({"name": name} for name in names))
     assert len(found) >= len(truth) - 5
