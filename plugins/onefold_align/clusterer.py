@@ -8,7 +8,7 @@ from onefold.plugin.stages import Clusterer, StageOptions
 from onefold.toolkit.arrays import Floats
 from onefold.toolkit.matching import greedy_matching
 
-# Less likely than this, a pair is no use even where nothing better is to be had.
+# A pair below this probability is never output, even if its objects have no better one.
 _HOPELESS = 0.01
 
 

@@ -93,7 +93,7 @@ def _partner_likelihood(gaps: Floats, count: int) -> Floats:
     chances = np.exp(-np.minimum(_SHARPNESS[:, None, None] * gaps, 40))
     for axis in (2, 1, 2, 1, 2):
         chances /= chances.sum(axis=axis, keepdims=True)
-    # One anchor that is wrong must not decide.
+    # Bound each anchor's loss, so that one wrong anchor cannot choose the settings.
     partners = chances[:, np.arange(count), np.arange(count)] + 0.01 / gaps.shape[1]
     totals: Floats = np.log(partners).sum(axis=1)
     return totals

@@ -41,7 +41,7 @@ def group_examples(
         found = [(training.features.values[rows], answers, pairs.left[rows], ones)]
     values, shares, record, stakes = map(np.concatenate, zip(*found, strict=True))
     labelled = pairs.records(len(papers))
-    # More papers at stake count for more, but neither a big group nor a big name may rule.
+    # Weight larger groups more, but damp it so that no one group or name dominates the fit.
     weights = stakes**0.25 / np.bincount(papers.blocks[labelled])[papers.blocks[record]]
     return GroupExamples(
         values, shares, weights * _WORTH * len(labelled) / max(weights.sum(), 1e-9)

@@ -59,7 +59,7 @@ _NEUTRAL = {
     "teams of name": 2.0,
     "shared name": 13.5,
 }
-# What is said of a whole name has only one example a name, so its prior is this much firmer.
+# A feature of a whole name has one example for each name, so its prior is this much stronger.
 _FIRMNESS = 100
 
 

@@ -47,7 +47,7 @@ def meanings_of(views: Views, teams: Ints, count: int, seed: int) -> Floats:
     common = np.argsort(-holders, kind="stable")[:_WORDS]
     text = text[:, common]
     used = (membership(teams) @ (text > 0)).sqrt()
-    # Or a prolific team would tie all of its words to each other.
+    # Without this, one prolific team's papers would make all of its words seem related.
     used = sparse.diags_array(used.sum(axis=1).clip(1) ** -0.35) @ used
     together = (used.T @ used[:, :_CONTEXTS]).toarray()
     contexts = together.sum(axis=0) ** 0.75

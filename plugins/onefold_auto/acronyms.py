@@ -8,7 +8,7 @@ import polars as pl
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Flags
-from onefold_auto.comparison import holders
+from onefold_auto.similarity import holders
 from onefold_auto.types.codes import Code
 from onefold_auto.types.contacts import Email, Phone
 from onefold_auto.types.places import Address

@@ -11,7 +11,6 @@ from onefold.plugin.stages import Featurizer
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.hashing import text_hashes
 from onefold.toolkit.kernel import AHEAD, kernel, prefetch
-from onefold_auto.comparison import holders, similarity_of_codes
 from onefold_auto.events.gaps import GapFeatures, Gaps
 from onefold_auto.events.grades import rare_spellings, regrade
 from onefold_auto.large import record_weights
@@ -20,6 +19,7 @@ from onefold_auto.people.name_forms import rearrange
 from onefold_auto.query_record import QueryComparer
 from onefold_auto.rarity import implications, own_records, rarities, rarity_of
 from onefold_auto.siblings import cross, sibling_groups
+from onefold_auto.similarity import holders, similarity_of_codes
 from onefold_auto.survey.surveyor import Surveying
 from onefold_auto.things.features import FrozenText, TextFeatures, text_postings
 from onefold_auto.types import AGREEMENT

@@ -5,8 +5,8 @@ import numpy as np
 from onefold.plugin.data import Pairs
 from onefold.toolkit.arrays import Floats, Ints, expand, offsets_of
 from onefold.toolkit.grouping import grouping
-from onefold_auto.comparison import similarity
 from onefold_auto.layout import Part
+from onefold_auto.similarity import similarity
 from onefold_auto.types import CLOSE
 
 _SAMPLED_RECORDS, _SAMPLED_VALUES, _PAIRS_EACH = 50_000, 300, 8

@@ -14,7 +14,7 @@ from onefold.toolkit.arrays import Ints
 from onefold.toolkit.dictionary import hashed_dictionary
 from onefold.toolkit.grouping import grouping
 from onefold_auto.acronyms import with_acronyms_spelled_out
-from onefold_auto.comparison import similarity
+from onefold_auto.similarity import similarity
 from onefold_auto.survey.entity import is_lifelong
 from onefold_auto.survey.subject import PEOPLE, is_personal, likeliest_subject
 from onefold_auto.types import PARTIAL

@@ -5,11 +5,11 @@ from typing import Any
 from onefold.plugin.data import Features, Training
 from onefold.plugin.stages import Matcher
 from onefold.toolkit.arrays import Floats, Ints
-from onefold_auto.clues import clues_in
+from onefold_auto.comparisons import comparisons_in
 from onefold_auto.events.copies import Copies
 from onefold_auto.events.drift import Drift
 from onefold_auto.identifiers import Identifiers
-from onefold_auto.people.mixture import Mixture
+from onefold_auto.people.fellegi_sunter import FellegiSunter
 from onefold_auto.things import prior
 from onefold_auto.things.learned import Learned
 from onefold_auto.things.scorecard import Scorecard
@@ -22,24 +22,30 @@ class SelfTaught(Matcher):
     identifiers: Identifiers | None = None
 
     def fit(self, training: Training) -> None:
-        clues = clues_in(training.features, training.records)
-        survey, roles = training.records.survey, {clue.role for clue in clues}
+        comparisons = comparisons_in(training.features, training.records)
+        survey, roles = training.records.survey, {comparison.role for comparison in comparisons}
         linking = training.records.split is not None
-        self.model: Mixture | Learned | Scorecard | Copies | Drift
+        self.model: FellegiSunter | Learned | Scorecard | Copies | Drift
         if "given" in roles:
-            self.model = Mixture(training, clues, self.seed)
-        elif drift := Drift.fitting(training, clues, self.seed):
+            self.model = FellegiSunter(training, comparisons, self.seed)
+        elif drift := Drift.fitting(training, comparisons, self.seed):
             self.model = drift
-        elif survey and survey.subject is None and any(clue.rarity >= 0 for clue in clues):
-            self.model = Copies(training, clues)
-        elif sum(clue.measure == LEARNED for clue in clues) == len(directions(linking)):
+        elif (
+            survey
+            and survey.subject is None
+            and any(comparison.rarity >= 0 for comparison in comparisons)
+        ):
+            self.model = Copies(training, comparisons)
+        elif sum(comparison.measure == LEARNED for comparison in comparisons) == len(
+            directions(linking)
+        ):
             trees = prior.shipped().link if linking else prior.shipped().dedupe
-            self.model = Learned(training, clues, trees)
+            self.model = Learned(training, comparisons, trees)
         else:
             # Another featurizer or a selector has left the trees without their inputs.
-            self.model = Scorecard(training, [c for c in clues if c.measure != LEARNED])
+            self.model = Scorecard(training, [c for c in comparisons if c.measure != LEARNED])
         if not isinstance(self.model, Copies | Drift):
-            identifiers = Identifiers(training, clues, self.model.predict)
+            identifiers = Identifiers(training, comparisons, self.model.predict)
             self.identifiers = identifiers if identifiers.found else None
 
     def predict(self, features: Features) -> Floats:

@@ -17,7 +17,7 @@ _SURE = 0.99
 _HOPELESS = 0.003
 # A merge waits while either group has one this much likelier.
 _PATIENCE = 0.02
-# A rival less likely than this is not worth a second opinion.
+# For a record's confidence, a rival group is judged again only above this probability.
 _CLAIM = 0.1
 _WITNESSES = 6
 _LARGE = 16
@@ -97,7 +97,7 @@ def _rejudged(edges: _Edges, grown: Ints, labels: Ints, judge: Judge | None) -> 
     ends, sure = moved.ends[starts], np.add.reduceat(moved.sure, starts)
     probability = np.minimum.reduceat(moved.probability, starts)
     sizes = np.bincount(labels)
-    # Groups whose every pair is sure need no second opinion.
+    # Groups are not judged again if every pair between them is sure.
     unsure = np.flatnonzero(sure < sizes[ends.left] * sizes[ends.right])
     for start in range(0, len(unsure), _JUDGED_AT_ONCE):
         if judge is not None:
@@ -114,7 +114,7 @@ def _rejudged(edges: _Edges, grown: Ints, labels: Ints, judge: Judge | None) -> 
 def _witnesses(ends: Pairs, labels: Ints) -> tuple[Pairs, Ints]:
     """For each two groups, the pairs between a few members of each, and where each run starts."""
     by_group, starts, sizes = _members(labels, np.append(ends.left, ends.right))
-    # A small group meets more of a large one.
+    # A small group is compared with more of a large one's members, for the same number of pairs.
     right = np.minimum(sizes[ends.right], _WITNESSES**2 // np.minimum(sizes[ends.left], _WITNESSES))
     left = np.minimum(sizes[ends.left], _WITNESSES**2 // right)
     edge, place = expand(left * right)

@@ -4,8 +4,8 @@ import numpy as np
 
 from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Floats
-from onefold_auto.comparison import holders
 from onefold_auto.layout import Part
+from onefold_auto.similarity import holders
 
 # A type's own idea of chance weighs as much as this many records.
 _PRIOR_RECORDS = 30

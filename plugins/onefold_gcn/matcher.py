@@ -24,7 +24,7 @@ _TRAINING_BATCH, _SCORING_BATCH = 16, 128
 _MOST_PIVOTS = 4800
 # With fewer examples than this of either class there is nothing to train a network on.
 _FEWEST_EXAMPLES = 10
-# Beside the similarities, raw vectors mostly teach the network its training subjects by heart.
+# Given the similarities, raw vectors mostly overfit to the training subjects, so penalise them.
 _PULL = 0.1
 
 

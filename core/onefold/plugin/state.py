@@ -19,14 +19,19 @@ class Stored:
     and lists, tuples or text-keyed dicts of these.
 
     Saved models name the class. One that is renamed, or moves to another package, keeps them
-    opening with `class New(Stored, formerly="module:Old")`.
+    opening with `class New(Stored, formerly="module:Old")`, and `renamed={"old": "new"}` does
+    the same for attributes.
     """
 
     _classes: ClassVar[dict[str, type[Stored]]] = {}
+    _renamed: ClassVar[Mapping[str, str]] = {}
 
-    def __init_subclass__(cls, formerly: str | None = None, **kwargs: Any) -> None:
+    def __init_subclass__(
+        cls, formerly: str | None = None, renamed: Mapping[str, str] = {}, **kwargs: Any
+    ) -> None:
         super().__init_subclass__(**kwargs)
         Stored._classes[_class_name(cls)] = cls
+        cls._renamed = {**cls._renamed, **renamed}
         if formerly:
             Stored._classes[formerly] = cls
 
@@ -104,5 +109,5 @@ def _restored(name: str, attributes: dict[str, Any]) -> Stored:
     if options := getattr(cls, "Options", None):
         attributes["options"] = options.model_validate(attributes["options"])
     restored = object.__new__(cls)
-    vars(restored).update(attributes)
+    vars(restored).update((cls._renamed.get(key, key), item) for key, item in attributes.items())
     return restored

@@ -126,7 +126,7 @@ def _calibrated(
     odds = fit_logistic(signs, matches, weights, ridge=0.1)
     ratio = Line(odds.slopes, odds.intercept - np.log(matches.sum() / weights[~matches].sum()))
     if odds.slopes[0] <= 0 and cross_fit.spaces.words is None:
-        # A matcher that does worse than chance has found nothing, and not the opposite.
+        # A negative slope is noise, so give every pair the same odds and do not invert them.
         ratio = Line(np.zeros_like(odds.slopes), 0.0)
     scores, best_rival = ratio(signs), np.full(cross_fit.spaces.anchors, -np.inf)
     np.maximum.at(best_rival, pairs.left[~matches], scores[~matches])

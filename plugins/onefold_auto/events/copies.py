@@ -6,15 +6,15 @@ from onefold.plugin.data import Features, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, sigmoid
 from onefold.toolkit.checks import require_array
-from onefold_auto.clues import Clue
-from onefold_auto.comparison import holders
+from onefold_auto.comparisons import FieldComparison
 from onefold_auto.events.grades import GAP, MISKEYED
+from onefold_auto.similarity import holders
 from onefold_auto.survey.entity import is_time
 from onefold_auto.types import AGREEMENT, VARIANT
 
 # Copies differ in at most this share of a row's entropy, and siblings in up to the larger share.
 _COPY, _SIBLING = 0.3, 0.5
-# Siblings are imagined before any is seen, so that tolerance has to be earned.
+# A prior count of siblings, so that a field may differ only once the data shows that it does.
 _PRIOR_SIBLINGS = 2
 # The log odds of a perfect copy, and what a typo or a gap takes from them.
 _SURE, _BLEMISH = 5.0, 0.7
@@ -33,10 +33,14 @@ class Copies(Stored):
     seems miskeyed there. That too is believed only where other differences are rare.
     """
 
-    def __init__(self, training: Training, clues: list[Clue]) -> None:
-        self.clues = [clue for clue in clues if clue.measure == "similarity" and clue.rarity >= 0]
+    def __init__(self, training: Training, comparisons: list[FieldComparison]) -> None:
+        self.comparisons = [
+            comparison
+            for comparison in comparisons
+            if comparison.measure == "similarity" and comparison.rarity >= 0
+        ]
         by_name = {field.name: field for field in training.records.fields}
-        fields = [by_name[str(training.features.columns[c.column].field)] for c in self.clues]
+        fields = [by_name[str(training.features.columns[c.column].field)] for c in self.comparisons]
         copies = np.ones(len(training.records)) if training.copies is None else training.copies
         counts = [holders(field) for field in fields]
         self.entropy = np.array([_entropy(holders(field, copies)) for field in fields])
@@ -74,7 +78,9 @@ class Copies(Stored):
         similarity, rarity = self._values(features)
         gains = _SURE * (self.entropy / self.entropy.sum())[:, None] * (similarity >= AGREEMENT)
         weights = np.zeros(features.values.shape)
-        weights[:, [c.column for c in self.clues]] = (gains + self._costs(similarity, rarity)).T
+        weights[:, [c.column for c in self.comparisons]] = (
+            gains + self._costs(similarity, rarity)
+        ).T
         return weights
 
     def report(self) -> dict[str, object]:
@@ -82,7 +88,7 @@ class Copies(Stored):
 
     def validate(self) -> None:
         for array in (self.entropy, self.unique, self.tolerance, self.slips):
-            require_array(array, np.float64, (len(self.clues),))
+            require_array(array, np.float64, (len(self.comparisons),))
 
     def _probability(self, similarity: Floats, rarity: Floats) -> Floats:
         # Rows of a few common values are alike by chance.
@@ -94,8 +100,8 @@ class Copies(Stored):
     def _values(self, features: Features) -> tuple[Floats, Floats]:
         """A row per field."""
         values = features.values.T
-        rarity = np.nan_to_num(values[[c.rarity for c in self.clues]])
-        return values[[c.column for c in self.clues]], rarity
+        rarity = np.nan_to_num(values[[c.rarity for c in self.comparisons]])
+        return values[[c.column for c in self.comparisons]], rarity
 
     def _weight(self, chosen: Flags) -> Floats:
         weight: Floats = np.einsum("f,fp->p", self.entropy, chosen)

@@ -13,9 +13,9 @@ from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints, sigmoid
 from onefold.toolkit.checks import require, require_array
 from onefold_auto.assignment import one_to_one, prior_odds
-from onefold_auto.clues import Clue
+from onefold_auto.comparisons import FieldComparison
 from onefold_auto.events.gaps import GAP, LONGEST_LAG
-from onefold_auto.people.cells import GRADES, LEVELS, MISSING, cells_of, chances
+from onefold_auto.people.levels import GRADES, LEVELS, MISSING, cells_of, u_probabilities
 
 _ROUNDS, _RANDOM_PAIRS, _PRIOR_PAIRS = 8, 50_000, 10
 _TELLING_START = 1
@@ -39,23 +39,30 @@ class Drift(Stored):
     """`gaps` are the columns of `GapFeatures`. `by_bin` has their log likelihood ratios, and
     `by_cell` those of the other fields."""
 
-    def __init__(self, training: Training, clues: list[Clue], gaps: list[int], seed: int) -> None:
+    def __init__(
+        self, training: Training, comparisons: list[FieldComparison], gaps: list[int], seed: int
+    ) -> None:
         columns, records = training.features.columns, training.records
         measured = {columns[gap].field for gap in gaps[:2]}
-        self.gaps, self.clues = (
+        self.gaps, self.comparisons = (
             gaps,
             [
-                clue
-                for clue in clues
-                if clue.rarity >= 0 and columns[clue.column].field not in measured
+                comparison
+                for comparison in comparisons
+                if comparison.rarity >= 0 and columns[comparison.column].field not in measured
             ],
         )
         worded = {columns[gap].field for gap in gaps[2:]}
-        self.worded = [i for i, c in enumerate(self.clues) if columns[c.column].field in worded]
+        self.worded = [
+            i for i, c in enumerate(self.comparisons) if columns[c.column].field in worded
+        ]
         strangers = training.featurize(records.random_pairs(_RANDOM_PAIRS, seed).distinct())
         self.close_by_chance = float((np.abs(self._lags(strangers)) <= LONGEST_LAG).mean())
         ones, cells = np.ones(len(strangers)), self._cells(strangers)
-        chance = [chances(clue, own, ones) for clue, own in zip(self.clues, cells, strict=True)]
+        chance = [
+            u_probabilities(comparison, own, ones)
+            for comparison, own in zip(self.comparisons, cells, strict=True)
+        ]
         by_chance = [_shares(b, ones, _flat(i), 1) for i, b in enumerate(self._bins(strangers))]
         # How often strangers share a start is its rarity, which `_terms` adds.
         by_chance[2:] = [np.ones(1)] * len(by_chance[2:])
@@ -78,12 +85,14 @@ class Drift(Stored):
         self.overdue = int((lags > LONGEST_LAG).sum())
 
     @classmethod
-    def fitting(cls, training: Training, clues: list[Clue], seed: int) -> Self | None:
+    def fitting(
+        cls, training: Training, comparisons: list[FieldComparison], seed: int
+    ) -> Self | None:
         """The model, if the table has its features and the matches do arrive late."""
         gaps = [i for i, column in enumerate(training.features.columns) if column.measure == GAP]
         if len(gaps) not in (2, 4) or not len(training.pairs):
             return None
-        model = cls(training, clues, gaps, seed)
+        model = cls(training, comparisons, gaps, seed)
         late = model.late >= max(_FEWEST_LATE, _LEAST_LATE * model.sure)
         prompt = model.overdue <= (1 - _MOSTLY) * model.sure
         return model if late and prompt and model.close_by_chance < _MOST_CLOSE_BY_CHANCE else None
@@ -97,7 +106,9 @@ class Drift(Stored):
     def weigh(self, features: Features) -> Floats:
         weights = np.zeros(features.values.shape)
         terms = self._terms(features, self._bins(features), self._cells(features))
-        weights[:, [*self.gaps[:3], *(clue.column for clue in self.clues)]] = terms.T
+        weights[:, [*self.gaps[:3], *(comparison.column for comparison in self.comparisons)]] = (
+            terms.T
+        )
         return weights
 
     def report(self) -> dict[str, object]:
@@ -123,9 +134,9 @@ class Drift(Stored):
 
     def _cells(self, features: Features) -> Ints:
         """A text's words count only where its start has not, or they would count twice."""
-        cells = cells_of(features, self.clues)
-        for clue in self.worded:
-            cells[clue, features.values[:, self.gaps[2]] > _TELLING_START] = MISSING
+        cells = cells_of(features, self.comparisons)
+        for comparison in self.worded:
+            cells[comparison, features.values[:, self.gaps[2]] > _TELLING_START] = MISSING
         return cells
 
     def _terms(self, features: Features, bins: list[Ints], cells: Ints) -> Floats:

@@ -10,7 +10,7 @@ from onefold.plugin.fields import Field
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Floats, Ints
 from onefold.toolkit.dictionary import hashed_dictionary
-from onefold_auto.comparison import holders
+from onefold_auto.similarity import holders
 from onefold_auto.survey.subject import PEOPLE, most_varied
 from onefold_auto.types.dates import Date
 from onefold_auto.types.numbers import Amount

@@ -1,1 +1,1 @@
-"""The model for tables of people, in which explanations compete for each pair."""
+"""The model for tables of people, in which classes compete for each pair."""

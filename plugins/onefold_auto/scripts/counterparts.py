@@ -22,7 +22,7 @@ from onefold_auto.things.words import Bags
 
 _NEIGHBOURS, _POSTINGS = 20, 3000
 _ROUNDS, _TRAINING_PAIRS = 8, 150_000
-# A pair teaches the model from this probability, and takes one spelling from the lower one.
+# A pair is a training example above the first probability, and is spelled alike above the second.
 _SURE, _LIKELY = 0.9, 0.6
 # Fewer values, or a smaller share of them with a sure partner, show no correspondences.
 _FEWEST_VALUES, _LEAST_SHARE = 20, 0.05
@@ -81,7 +81,7 @@ def _learned(sources: pl.Series, targets: pl.Series) -> pl.Series:
     halves = [pairs[queries % (2 * step) == half] for half in (0, step)]
     fewest, taught = math.ceil(_LEAST_SHARE * min(sizes) / (2 * step)), []
     for round_ in range(_ROUNDS):
-        # Each half is judged by what the other taught, so no pair can confirm itself.
+        # Cross-fitting: each half is scored by a model fitted on the other half.
         half = halves[round_ % 2]
         ordered, probability = weighed(half, matched)
         sure = np.flatnonzero(probability >= _SURE)

@@ -12,8 +12,8 @@ from onefold.toolkit.arrays import Floats, Ints, logit
 from onefold.toolkit.checks import require
 from onefold_auto.events.gaps import GAP
 from onefold_auto.matcher import SelfTaught
+from onefold_auto.supervised.correction import Correction, correction, is_fair
 from onefold_auto.supervised.featurizer import FINE
-from onefold_auto.supervised.lessons import Correction, correction, is_fair
 from onefold_auto.supervised.refusals import Refusals, refusals
 
 _SAMPLED_PAIRS = 5000

@@ -7,7 +7,7 @@ import numpy as np
 from onefold.plugin.data import Pairs, Records
 from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Flags, Floats, Ints, mix, run_starts
-from onefold_auto.comparison import holders, similarity
+from onefold_auto.similarity import holders, similarity
 from onefold_auto.survey.subject import name_codes
 from onefold_auto.types import CLOSE
 

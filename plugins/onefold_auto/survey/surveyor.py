@@ -6,8 +6,8 @@ import numpy as np
 
 from onefold.plugin.data import Records, ScoredPairs, Survey
 from onefold.plugin.fields import Field
-from onefold_auto.comparison import similarity
 from onefold_auto.events.gaps import Gaps
+from onefold_auto.similarity import similarity
 from onefold_auto.survey import fields, verdicts
 from onefold_auto.survey.entity import confirmed, is_time, kind_named_by, occasion
 from onefold_auto.survey.namesakes import Namesakes

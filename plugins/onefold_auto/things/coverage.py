@@ -79,7 +79,7 @@ class Coverage(Stored):
         self.rarities = rarities(holders, size)
 
     def cover(self, source: Ints, target: Ints) -> Cover:
-        # The kernel stamps a target once for a run of pairs.
+        # The kernel marks a target's words once for each run of pairs that share the target.
         order = np.argsort(target, kind="stable")
         by_field = np.zeros((len(source), self.field_count, 5), np.float32)
         by_pair = np.zeros((2, len(source)), np.float32)

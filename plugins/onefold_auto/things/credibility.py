@@ -10,7 +10,7 @@ import numpy as np
 from onefold.plugin.data import Features, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints
-from onefold_auto.clues import Clue
+from onefold_auto.comparisons import FieldComparison
 from onefold_auto.types import AGREEMENT, PARTIAL
 
 PLAIN, CONTRADICTED, REWORDED = range(3)
@@ -26,13 +26,21 @@ _CONFIRMING_HOLDERS = 4
 class Credibility(Stored):
     """`factors` multiply the probability of each kind of pair."""
 
-    def __init__(self, training: Training, clues: list[Clue], probability: Floats) -> None:
-        self.spelling = next(clue.column for clue in clues if clue.measure == "spelling")
-        self.title = next(clue.column for clue in clues if clue.role == "title")
+    def __init__(
+        self, training: Training, comparisons: list[FieldComparison], probability: Floats
+    ) -> None:
+        self.spelling = next(
+            comparison.column for comparison in comparisons if comparison.measure == "spelling"
+        )
+        self.title = next(
+            comparison.column for comparison in comparisons if comparison.role == "title"
+        )
         self.others = [
-            clue
-            for clue in clues
-            if clue.role != "title" and clue.rarity >= 0 and clue.form != "category"
+            comparison
+            for comparison in comparisons
+            if comparison.role != "title"
+            and comparison.rarity >= 0
+            and comparison.form != "category"
         ]
         size, copies = len(training.records), training.copies
         self.needed = float(np.log(max(size / _CONFIRMING_HOLDERS, 1)))
@@ -54,23 +62,25 @@ class Credibility(Stored):
     def mistyped(self, features: Features) -> Flags:
         """The pairs whose titles are spelled almost alike, and in which no other field differs."""
         values = features.values.T
-        differing = (values[[clue.column for clue in self.others]] < AGREEMENT).any(axis=0)
+        differing = (values[[comparison.column for comparison in self.others]] < AGREEMENT).any(
+            axis=0
+        )
         mistyped: Flags = (values[self.spelling] > 0) & (values[self.title] < 1) & ~differing
         return mistyped
 
     def _kinds(self, features: Features) -> Ints:
         values, (balance, rarity) = features.values.T, np.zeros((2, len(features)), np.float32)
         located, moved = np.zeros((2, len(features)), bool)
-        for clue in self.others:
-            agrees = values[clue.column] >= AGREEMENT
+        for comparison in self.others:
+            agrees = values[comparison.column] >= AGREEMENT
             balance += agrees
-            if clue.form != "long text":
-                balance -= values[clue.column] <= PARTIAL
-            rarity += np.nan_to_num(values[clue.rarity]) * agrees
-            if clue.role in ("home", "own"):
+            if comparison.form != "long text":
+                balance -= values[comparison.column] <= PARTIAL
+            rarity += np.nan_to_num(values[comparison.rarity]) * agrees
+            if comparison.role in ("home", "own"):
                 located |= agrees
-            if clue.form == "address":
-                moved |= values[clue.column] < AGREEMENT
+            if comparison.form == "address":
+                moved |= values[comparison.column] < AGREEMENT
         reworded = ~(values[self.spelling] > 0) & (rarity < self.needed)
         return np.select(
             [reworded, moved | ((balance < 0) & ~located)], [REWORDED, CONTRADICTED], PLAIN

@@ -6,7 +6,7 @@ from onefold.plugin.data import Features, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.boosting import Boosted
-from onefold_auto.clues import Clue
+from onefold_auto.comparisons import FieldComparison
 from onefold_auto.things.credibility import RARE
 from onefold_auto.things.scorecard import Scorecard
 from onefold_auto.things.variants import Variants
@@ -59,19 +59,26 @@ class Learned(Stored):
 
     variants: Variants | None = None
 
-    def __init__(self, training: Training, clues: list[Clue], trees: Boosted) -> None:
-        every = clues
-        self.trees, self.words = trees, [clue.column for clue in clues if clue.measure == LEARNED]
-        clues = [clue for clue in clues if clue.measure != LEARNED]
-        self.scorecard = Scorecard(training, clues)
-        titles = [clue for clue in clues if clue.role == "title"]
-        details = [clue for clue in clues if clue.role == "detail"]
+    def __init__(
+        self, training: Training, comparisons: list[FieldComparison], trees: Boosted
+    ) -> None:
+        every = comparisons
+        self.trees, self.words = (
+            trees,
+            [comparison.column for comparison in comparisons if comparison.measure == LEARNED],
+        )
+        comparisons = [comparison for comparison in comparisons if comparison.measure != LEARNED]
+        self.scorecard = Scorecard(training, comparisons)
+        titles = [comparison for comparison in comparisons if comparison.role == "title"]
+        details = [comparison for comparison in comparisons if comparison.role == "detail"]
         self.groups = [
             *([c.column for c in titles if c.measure == measure] for measure in _TITLE_MEASURES),
             *([c.column for c in details if c.form == form] for form in _FORMS),
-            *([c.column for c in clues if c.role == role] for role in _ROLES),
+            *([c.column for c in comparisons if c.role == role] for role in _ROLES),
         ]
-        self.others = [place for place, clue in enumerate(clues) if clue.role != "title"]
+        self.others = [
+            place for place, comparison in enumerate(comparisons) if comparison.role != "title"
+        ]
         features, linking = training.features, training.records.split is not None
         held, spelled = (self._title(features, measure) for measure in ("held", "spelling"))
         kinds = (self.scorecard.predict(features) > 0.5, held > _HELD, spelled > 0)

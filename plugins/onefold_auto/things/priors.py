@@ -1,12 +1,12 @@
-"""What each clue about two things is worth before the table has been seen."""
+"""What each comparison about two things is worth before the table has been seen."""
 
-from onefold_auto.clues import Clue
+from onefold_auto.comparisons import FieldComparison
 
 LOG_ODDS_PER_POINT = 0.7
 # The points by which a usual match clears the threshold.
 USUAL_MATCH = 6
 
-# A clue's points per unit, and the value at which it says nothing.
+# A comparison's points per unit, and the value at which it says nothing.
 _PRIORS = {
     # By what it measures,
     "whole": (11, 0.6),
@@ -34,7 +34,11 @@ _PRIORS = {
 _COORDINATE = (10, 0.55)
 
 
-def prior_of(clue: Clue) -> tuple[float, float]:
-    if clue.form == "coordinate":
+def prior_of(comparison: FieldComparison) -> tuple[float, float]:
+    if comparison.form == "coordinate":
         return _COORDINATE
-    return next(_PRIORS[key] for key in (clue.measure, clue.role, clue.form) if key in _PRIORS)
+    return next(
+        _PRIORS[key]
+        for key in (comparison.measure, comparison.role, comparison.form)
+        if key in _PRIORS
+    )

@@ -11,7 +11,7 @@ from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints, logit, sigmoid
 from onefold.toolkit.checks import require_array
-from onefold_auto.clues import Clue
+from onefold_auto.comparisons import FieldComparison
 from onefold_auto.competition import contested
 from onefold_auto.large import record_weights
 from onefold_auto.layout import lay_out
@@ -31,20 +31,32 @@ _PRIOR_PAIRS, _PRIOR_DETAILS = 20, 2
 _LEARNED_SHARE, _DRIFT = 0.6, 0.1
 
 
-class Scorecard(Stored):
+class Scorecard(Stored, renamed={"clues": "comparisons"}):
     credibility: Credibility | None = None
 
-    def __init__(self, training: Training, clues: list[Clue]) -> None:
-        self.columns = np.array([clue.column for clue in clues], np.int64)
-        measures = np.array([clue.measure if clue.role == "title" else "" for clue in clues], str)
-        self.details = np.array([clue.role == "detail" for clue in clues], bool)
-        self.years = np.array([clue.form == "year" for clue in clues], bool)
+    def __init__(self, training: Training, comparisons: list[FieldComparison]) -> None:
+        self.columns = np.array([comparison.column for comparison in comparisons], np.int64)
+        measures = np.array(
+            [
+                comparison.measure if comparison.role == "title" else ""
+                for comparison in comparisons
+            ],
+            str,
+        )
+        self.details = np.array([comparison.role == "detail" for comparison in comparisons], bool)
+        self.years = np.array([comparison.form == "year" for comparison in comparisons], bool)
         self.held = measures == "held"
-        self.location = np.array([clue.role in ("home", "area") for clue in clues], bool)
+        self.location = np.array(
+            [comparison.role in ("home", "area") for comparison in comparisons], bool
+        )
         self.rarest = measures == "rarest"
         self.conflicts = np.isin(measures, ["numbers", "no clash"])
         self.wording = np.isin(measures, ["similarity", "held", "whole"])
-        prior = np.array([prior_of(clue) for clue in clues], np.float64).reshape(-1, 2).T
+        prior = (
+            np.array([prior_of(comparison) for comparison in comparisons], np.float64)
+            .reshape(-1, 2)
+            .T
+        )
         self.weights, self.neutral = prior
         rarest = training.features.values[:, self.columns[self.rarest]]
         self.usual_rarest = float(np.quantile(rarest, 0.8)) if rarest.size else 0.0
@@ -52,13 +64,15 @@ class Scorecard(Stored):
         if len(training.pairs):
             self._learn(training, prior)
             if training.records.split is None and "spelling" in measures:
-                self.credibility = Credibility(training, clues, self.predict(training.features))
+                self.credibility = Credibility(
+                    training, comparisons, self.predict(training.features)
+                )
 
     def predict(self, features: Features) -> Floats:
         return self._verdict(features, self._values(features))
 
     def judge(self, features: Features, places: list[int]) -> tuple[Floats, Floats]:
-        """The probabilities, and a row for what each of these clues adds to the log odds."""
+        """The probabilities, and a row for what each of these comparisons adds to the log odds."""
         values = self._values(features)
         above = values[places] - self.neutral[places, None]
         points = np.where(above == above, above, 0) * self.weights[places, None]
@@ -84,7 +98,7 @@ class Scorecard(Stored):
 
     def _learn(self, training: Training, prior: Floats) -> None:
         values = self._values(training.features)
-        # Details may have nothing to do with the thing, so they wait until the rest has spoken.
+        # Fit without details at first: one such as a price may describe an offer, not the thing.
         self.weights = self.weights * ~self.details
         points = self._points(values)
         # Start strict, well towards a perfect pair's points: a lax start can confirm itself.
@@ -121,7 +135,7 @@ class Scorecard(Stored):
         return sigmoid(2 * logit(contested(training, self._probability(points))))
 
     def _reweigh(self, values: Floats, match: Floats, near_miss: Floats, prior: Floats) -> None:
-        """Move each clue towards its discriminant between the matches and the near misses."""
+        """Move each comparison towards its discriminant between the matches and the near misses."""
         weights, neutral = prior
         trust = np.where(self.details, _PRIOR_DETAILS, _PRIOR_PAIRS)
         high, high_spread = _moments(values, match, neutral + 0.2, trust)
@@ -138,7 +152,7 @@ class Scorecard(Stored):
         )
 
     def _values(self, features: Features) -> Floats:
-        """A row per clue."""
+        """A row per comparison."""
         values = features.values.T[self.columns]
         # Sharing only common words counts against, and rarer ones than usual add nothing.
         values[self.rarest] = np.clip(values[self.rarest] - self.usual_rarest, -4, 0)

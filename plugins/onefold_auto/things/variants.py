@@ -14,7 +14,7 @@ import numpy as np
 from onefold.plugin.data import Features, Pairs, Training
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Flags, Floats, Ints
-from onefold_auto.clues import Clue
+from onefold_auto.comparisons import FieldComparison
 from onefold_auto.things.word_model import LEARNED, directions
 from onefold_auto.types import AGREEMENT
 
@@ -30,14 +30,18 @@ _CONFIRMING_HOLDERS = 4
 class Variants(Stored):
     """`reworded` and `mistyped`, by the name's length, multiply those pairs' probabilities."""
 
-    def __init__(self, training: Training, clues: list[Clue], believed: Flags) -> None:
-        learned = (clue.column for clue in clues if clue.measure == LEARNED)
+    def __init__(
+        self, training: Training, comparisons: list[FieldComparison], believed: Flags
+    ) -> None:
+        learned = (comparison.column for comparison in comparisons if comparison.measure == LEARNED)
         columns = dict(zip(directions(False), learned, strict=True))
         self.fewer, self.more = columns["words missing (less)"], columns["words missing (more)"]
         self.letters = columns["letters (less)"]
         self.unique = [columns["unique words (less)"], columns["unique words (more)"]]
-        self.spelling = next(clue.column for clue in clues if clue.measure == "spelling")
-        self.contacts = [c for c in clues if c.role in ("own", "home") and c.rarity >= 0]
+        self.spelling = next(
+            comparison.column for comparison in comparisons if comparison.measure == "spelling"
+        )
+        self.contacts = [c for c in comparisons if c.role in ("own", "home") and c.rarity >= 0]
         self.needed = float(np.log(max(len(training.records) / _CONFIRMING_HOLDERS, 1)))
         pairs = Features(training.features.columns, training.features.values[believed])
         self.reworded = self._share_of_reworded(training, pairs)
@@ -97,8 +101,10 @@ class Variants(Stored):
 
     def _confirmed(self, features: Features) -> Flags:
         values, rarity = features.values.T, np.zeros(len(features), np.float32)
-        for clue in self.contacts:
-            rarity += np.nan_to_num(values[clue.rarity]) * (values[clue.column] >= AGREEMENT)
+        for comparison in self.contacts:
+            rarity += np.nan_to_num(values[comparison.rarity]) * (
+                values[comparison.column] >= AGREEMENT
+            )
         return (rarity >= self.needed) & (rarity > 0)
 
 

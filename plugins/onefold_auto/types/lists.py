@@ -9,7 +9,7 @@ import polars as pl
 from onefold.plugin.fields import Field
 from onefold.toolkit.arrays import Flags, Floats, Ints, expand, offsets_of
 from onefold.toolkit.dictionary import hashed_dictionary
-from onefold_auto.comparison import similarity_of_codes
+from onefold_auto.similarity import similarity_of_codes
 from onefold_auto.types.spelling import Spelled
 
 # Stands between the items of a normalised list.

@@ -67,7 +67,7 @@ class Batch(Stored):
     def records(self) -> tuple[Documents, Ints]:
         """The distinct documents, ordered by content, and each source's (-1 if it is bare)."""
         documents = self.documents
-        # Sources with the same terms may be worded differently, and the first one speaks for all.
+        # Sources with the same terms share one record, which takes the first one's wording.
         filled = documents.summaries.arg_sort().to_numpy()
         filled = filled[self.lengths()[filled] > 0]
         _, first, inverse = np.unique(_hashes(documents)[filled], True, True)

@@ -13,7 +13,7 @@ from phonenumbers import PhoneNumberFormat, PhoneNumberType
 from onefold.records.encode import encode
 from onefold.records.profile import field_types
 from onefold.toolkit.strings import Strings
-from onefold_auto.comparison import similarity_of_codes
+from onefold_auto.similarity import similarity_of_codes
 from onefold_auto.types import AGREEMENT, CLOSE
 from onefold_auto.types.door_labels import labels_clash
 

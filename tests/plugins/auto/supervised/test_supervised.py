@@ -8,7 +8,7 @@ import pytest
 import onefold
 from onefold.plugin.data import Feature, Features, Pairs, Records, Training
 from onefold.toolkit.arrays import sigmoid
-from onefold_auto.supervised.lessons import correction
+from onefold_auto.supervised.correction import correction
 from onefold_auto.things.rivals import Rivals
 from tests.invented import World, table
 

@@ -69,17 +69,17 @@ def correction(
     informative = (labels == 0).sum() if fair else misses + missed * (misses >= _FEWEST // 2)
     if min(len(np.unique(entity[labels == 1])), informative) < _FEWEST:
         return None
-    lessons = _Lessons(training, labels, odds, fair, seed)
-    trees = lessons.trees(np.ones(len(lessons.rows), bool))
+    examples = _Examples(training, labels, odds, fair, seed)
+    trees = examples.trees(np.ones(len(examples.rows), bool))
     linking = training.records.split is not None
     shifts = trees.log_odds(_inputs(training.features.values, odds))
-    tested, shifts_unseen = lessons.held_out(entity)
+    tested, shifts_unseen = examples.held_out(entity)
     shifts[tested] = shifts_unseen
 
     def errors(log_odds: Floats, competes: bool) -> Floats:
         rivals = linking and competes
         final = _in_turns(training, labels, log_odds, tested) if rivals else log_odds[tested]
-        return (sigmoid(final + lessons.bias) - labels[tested]) ** 2
+        return (sigmoid(final + examples.bias) - labels[tested]) ** 2
 
     tried = [Correction(trees, *way) for way in product(_TRUSTS, _LIFTS if linking else (0.0,))]
     tried += [Correction(trees, trust, 0.0, False) for trust in _TRUSTS if fair and linking]
@@ -100,7 +100,7 @@ def correction(
     return best if by_entity.sum() > proof * np.sqrt((by_entity**2).sum()) else None
 
 
-class _Lessons:
+class _Examples:
     """The labelled pairs, and as anchors some others that keep their self-taught probability.
 
     The anchors hold the model still wherever the labels say nothing.

@@ -29,8 +29,8 @@ _FORMS: dict[Form, tuple[type[FieldType], ...]] = {
 
 
 @dataclass(frozen=True)
-class Clue(Stored):
-    """A feature column, with the column of its rarity or -1."""
+class FieldComparison(Stored, formerly="onefold_auto.clues:Clue"):
+    """A feature column, with the column of its rarity (its term-frequency weight) or -1."""
 
     column: int
     rarity: int
@@ -40,10 +40,10 @@ class Clue(Stored):
     chance: float
 
 
-def clues_in(features: Features, records: Records) -> list[Clue]:
+def comparisons_in(features: Features, records: Records) -> list[FieldComparison]:
     types = {field.name: field.type for field in records.fields}
     places = {column.name: place for place, column in enumerate(features.columns)}
-    clues = []
+    comparisons = []
     for place, column in enumerate(features.columns):
         if column.measure not in ("rarity", GAP):
             kind = types.get(column.field or "", Text())
@@ -52,7 +52,9 @@ def clues_in(features: Features, records: Records) -> list[Clue]:
                 "text" if is_text(kind) else "short",
             )
             rarity = places.get(f"{column.name}: rarity", -1)
-            clues.append(
-                Clue(place, rarity, column.measure, column.role or kind.role, form, kind.chance)
+            comparisons.append(
+                FieldComparison(
+                    place, rarity, column.measure, column.role or kind.role, form, kind.chance
+                )
             )
-    return clues
+    return comparisons
