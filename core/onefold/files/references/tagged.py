@@ -16,21 +16,23 @@ from onefold.files.references.fields import SEPARATOR
 
 
 class Dialect(NamedTuple):
-    """`tag` matches a line's start. An untagged line is a new value under the `listed` tags, and
-    otherwise carries on the value above."""
+    """`tag` matches the first `width` characters of a line. An untagged line is a new value under
+    the `listed` tags, and otherwise carries on the value above."""
 
     name: str
     tag: str
+    width: int
     first: str
     listed: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ("ER",)
 
 
-RIS = Dialect("ris", r"^\s*[A-Z][A-Z0-9]\s\s[-–]", "TY", ("AU", "A1", "A2", "KW", "UR"))
-MEDLINE = Dialect("medline", r"^[A-Z]{2}[A-Z\s]{2}[-–]", "PMID")
+RIS = Dialect("ris", r"^[A-Z][A-Z0-9]\s\s[-–]", 5, "TY", ("AU", "A1", "A2", "KW", "UR"))
+MEDLINE = Dialect("medline", r"^[A-Z]{2}[A-Z\s]{2}[-–]", 5, "PMID")
 WOS = Dialect(
     "wos",
     r"^[A-Z][A-Z0-9](?:\s|$)",
+    3,
     "PT",
     ("AU", "AF", "BA", "BE", "BF", "CA", "C1", "CR"),
     ("ER", "FN", "VR", "EF"),
@@ -57,9 +59,10 @@ def read_tagged(
         frame = _with_doi(frame).with_columns(author_details=_author_details(filled, size))
     if dialect != RIS:
         return frame, None
-    return frame, lines.group_by("record", maintain_order=True).agg(pl.col("line").str.join("\n"))[
-        "line"
-    ]
+    # An empty field keeps the space that the format puts after the dash.
+    line = pl.when(pl.col("value") == "").then(pl.col("line") + " ").otherwise("line")
+    originals = lines.with_columns(line).group_by("record", maintain_order=True)
+    return frame, originals.agg(pl.col("line").str.join("\n"))["line"]
 
 
 def ris_record(fields: Iterable[tuple[str, str]]) -> str:
@@ -72,20 +75,16 @@ def _lines(text: str, dialect: Dialect) -> pl.DataFrame:
     text = text.replace("\ufeff", "").replace("\r", "\n")
     if dialect == RIS and re.search("^TY - ", text[:5000], re.MULTILINE):
         text = re.sub(r"(?m)^([A-Z][A-Z0-9]) -(?= |$)", r"\1  -", text)
-    line, head = pl.col("line"), pl.col("head")
-    return (
-        pl.Series("line", [text]).str.split("\n").explode().to_frame().lazy()
-        .filter(line.str.contains(r"\S"))
-        .with_columns(head=line.str.extract(dialect.tag, 0))
-        .select(
-            pl.when(head.is_null()).then(line).otherwise(line.str.strip_chars_start()),
-            tagged=head.is_not_null(),
-            tag=head.str.extract("([A-Z0-9]+)").forward_fill(),
-            value=line.str.slice(head.str.len_chars().fill_null(0)).str.strip_chars(),
-        )
-        .drop_nulls("tag")
-        .collect()
-    )  # fmt: skip
+    lines = pl.Series("line", [text]).str.split("\n").explode()
+    lines = lines.str.strip_chars() if dialect == RIS else lines.str.strip_chars_end()
+    lines = lines.filter(lines != "")
+    heads = lines.str.head(dialect.width)
+    tagged = heads.str.contains(dialect.tag)
+    tags = heads.str.strip_chars_end(" \xa0\t-–").set(~tagged, None).forward_fill()
+    values = lines.str.slice(tagged.cast(pl.Int64) * dialect.width).str.strip_chars_start()
+    return pl.DataFrame(
+        {"line": lines, "tagged": tagged, "tag": tags, "value": values}
+    ).drop_nulls()
 
 
 def _in_records(lines: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
