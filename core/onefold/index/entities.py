@@ -16,7 +16,7 @@ from onefold.index.lookup import Match, Reader
 from onefold.index.place import is_index, place_of
 from onefold.index.snapshot import Snapshot
 from onefold.index.storage import Writer, load, writing
-from onefold.lasting.previous import Previous
+from onefold.master_data.previous import Previous
 from onefold.pipeline.explanation import Explanation
 from onefold.pipeline.result import Result
 from onefold.toolkit.arrays import Ints

@@ -16,7 +16,7 @@ from onefold.index import keys
 from onefold.index.segment import NUMBERS, ORIGINAL, prefixed
 from onefold.index.snapshot import Snapshot
 from onefold.index.stages import IndexFacts
-from onefold.lasting.previous import RESULT_COLUMNS
+from onefold.master_data.previous import RESULT_COLUMNS
 from onefold.plugin.data import Records
 from onefold.plugin.fields import Field
 from onefold.plugin.frozen import Postings

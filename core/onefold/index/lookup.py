@@ -18,7 +18,7 @@ from onefold.index.postings import packed
 from onefold.index.search import Effort, nearest
 from onefold.index.segment import Segment
 from onefold.index.snapshot import Snapshot
-from onefold.lasting.previous import RESULT_COLUMNS
+from onefold.master_data.previous import RESULT_COLUMNS
 from onefold.pairwise.explanation import by_field, deciding_rule
 from onefold.pipeline.explanation import Explanation, FieldEvidence
 from onefold.plugin.data import Features, Pairs

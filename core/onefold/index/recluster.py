@@ -7,8 +7,8 @@ import polars as pl
 
 from onefold.index.local import LocalTable, LocalTables
 from onefold.index.snapshot import Snapshot
-from onefold.lasting.identity import IdAssignment
-from onefold.lasting.previous import History, Previous
+from onefold.master_data.id_assignment import IdAssignment
+from onefold.master_data.previous import History, Previous
 from onefold.pairwise.clustering import obedient, sources_by_record
 from onefold.pairwise.rows import for_rows, numbered
 from onefold.pairwise.work import FLOOR

@@ -12,9 +12,9 @@ from onefold.errors import SpecError
 from onefold.files.content import name_of
 from onefold.files.table import Table, load_together
 from onefold.index.place import check_target, is_index
-from onefold.lasting import golden, unique
-from onefold.lasting.identity import IdAssignment
-from onefold.lasting.previous import (
+from onefold.master_data import survivorship, unique
+from onefold.master_data.id_assignment import IdAssignment
+from onefold.master_data.previous import (
     LAST_ID,
     History,
     Previous,
@@ -73,7 +73,7 @@ class Dedupe(PairJob):
         if LAST_ID in table.frame.columns:
             table = replace(table, labelling=(*table.labelling, LAST_ID))
         # A bad rule should not wait for the result.
-        golden.check_rules(table, self.spec.rules)
+        survivorship.check_rules(table, self.spec.rules)
         unique.preferences(table, self.spec.prefer)
         return [table]
 
@@ -217,16 +217,18 @@ class Dedupe(PairJob):
     def _golden(self, inputs: Inputs, ids: Ints, order: Ints, fields: Sequence[Field]) -> Derived:
         """`fields` were kept only if the spec asked for golden records."""
         fields = fields or [self._normalise(inputs, part) for part in range(len(inputs.readings))]
-        table, names = golden.with_fields_joined(inputs.tables[0], inputs.readings)
+        table, names = survivorship.with_fields_joined(inputs.tables[0], inputs.readings)
         fields = [replace(field, name=names.get(field.name, field.name)) for field in fields]
-        rules = golden.rules_for(table, self.spec.rules)
-        merged, metadata = golden.golden(table, ids, order, rules, fields, self.spec.provenance)
+        rules = survivorship.rules_for(table, self.spec.rules)
+        merged, metadata = survivorship.golden(
+            table, ids, order, rules, fields, self.spec.provenance
+        )
         # A cluster's id names the same entity again only if ids are handed on.
         return Derived(merged, replace(metadata, key=("cluster_id",) if self.spec.previous else ()))
 
     def _unique(self, inputs: Inputs, ids: Ints, order: Ints) -> Derived:
         table = inputs.tables[0]
-        joined = golden.with_fields_joined(table, inputs.readings)[0]
+        joined = survivorship.with_fields_joined(table, inputs.readings)[0]
         rows = unique.kept_rows(joined, ids, order, self.spec.prefer)
         frame = table.frame.drop(table.source_column or ())[rows]
         metadata = table.metadata_with().of_rows(rows)

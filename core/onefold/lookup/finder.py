@@ -13,10 +13,10 @@ from onefold.files.content import EncodedPath
 from onefold.files.table import find_column
 from onefold.jobs.dedupe import Dedupe
 from onefold.kinds import check_spec
-from onefold.lasting.previous import Previous, read_previous
 from onefold.lookup.asking import Asker
 from onefold.lookup.comparing import comparer
 from onefold.lookup.shortlist import Shortlist
+from onefold.master_data.previous import Previous, read_previous
 from onefold.pairwise.explanation import by_field
 from onefold.pairwise.inputs import Inputs
 from onefold.pairwise.work import Fitted

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 
 import onefold
 from onefold.cli.main import main
-from onefold.lasting.moments import moments
+from onefold.master_data.moments import moments
 
 ROWS = """id,name,phone,city,system,updated
 a,Robert Lee,N/A,Leeds,web,3/1/2024 9:00 AM

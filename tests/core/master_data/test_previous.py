@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import onefold
 from onefold.files.read import read_table
-from onefold.lasting.identity import IdAssignment
-from onefold.lasting.previous import History, Previous
+from onefold.master_data.id_assignment import IdAssignment
+from onefold.master_data.previous import History, Previous
 from tests.invented import World, groups, table
 
 RELEASED = Path(__file__).with_name("released")

@@ -1,4 +1,4 @@
-"""One merged record for each entity, with the row that each of its values came from."""
+"""Survivorship: one merged record for each entity, and the row that each value came from."""
 
 import re
 from collections import defaultdict
@@ -14,8 +14,8 @@ from onefold.files.columns import distinct
 from onefold.files.formats import flat
 from onefold.files.metadata import Metadata
 from onefold.files.table import Table
-from onefold.lasting.figures import figures
-from onefold.lasting.moments import moments
+from onefold.master_data.figures import figures
+from onefold.master_data.moments import moments
 from onefold.plugin.fields import Field
 from onefold.records.profile import Reading, are_alternatives, cells, columns_named
 from onefold.toolkit.arrays import Flags, Ints, run_starts

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from onefold.lasting.previous import History, Previous
+from onefold.master_data.previous import History, Previous
 from onefold.toolkit.arrays import Ints
 
 _CHANGES = ("merge", "split", "new", "removed")

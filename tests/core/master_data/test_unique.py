@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import onefold
-from onefold.lasting.figures import figures
+from onefold.master_data.figures import figures
 
 ORDERS = pl.DataFrame(
     {

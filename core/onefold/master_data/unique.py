@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from onefold.files.table import Table
-from onefold.lasting.golden import merit, parsed_rule, text_of
+from onefold.master_data.survivorship import merit, parsed_rule, text_of
 from onefold.toolkit.arrays import Ints, run_starts
 from onefold.toolkit.text import fold
 
