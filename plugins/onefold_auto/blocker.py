@@ -17,7 +17,7 @@ from onefold_auto.layout import Part, lay_out, names_of
 from onefold_auto.people.name_forms import sound_keys, word_keys
 from onefold_auto.siblings import item_keys
 from onefold_auto.survey.surveyor import Surveying
-from onefold_auto.things.retrieval import Index, chains
+from onefold_auto.things.retrieval import InvertedIndex, chains
 from onefold_auto.things.words import bags_of
 from onefold_auto.types.texts import LongText
 
@@ -50,7 +50,7 @@ class KeysAndText(Surveying, Blocker):
         if "title" in roles:
             weights = np.array([_text_weight(part) for part in wordy], np.float32)
             bags = bags_of([part.field for part in wordy])
-            self.index = Index(bags, weights)
+            self.index = InvertedIndex(bags, weights)
             if records.split is None:
                 self.chains = chains(bags, [part.role for part in wordy].index("title"))
             sides = [0, len(records)] if records.split is None else [0, records.split, len(records)]

@@ -17,7 +17,7 @@ from onefold_auto.scripts.edit_model import (
     Spellings,
     sound_of_symbol,
 )
-from onefold_auto.things.retrieval import Index
+from onefold_auto.things.retrieval import InvertedIndex
 from onefold_auto.things.words import Bags
 
 _NEIGHBOURS, _POSTINGS = 20, 3000
@@ -105,7 +105,7 @@ def _learned(sources: pl.Series, targets: pl.Series) -> pl.Series:
 def _candidates(sources: pl.Series, targets: pl.Series) -> Pairs:
     """For each value of the smaller side, those that sound most like it, each side numbered
     from zero."""
-    index = Index(_sound_trigrams(pl.concat([sources, targets])), np.ones(1, np.float32))
+    index = InvertedIndex(_sound_trigrams(pl.concat([sources, targets])), np.ones(1, np.float32))
     sides = range(len(sources)), range(len(sources), len(sources) + len(targets))
     queries, among = sorted(sides, key=len)
     pairs = index.nearest(queries, among, _NEIGHBOURS, _POSTINGS)

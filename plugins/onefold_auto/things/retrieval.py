@@ -17,7 +17,7 @@ _SHORTLIST, _SHORTEST = 5, 50
 _CHAINED, _CHAINS_EACH = (8, 300), 3
 
 
-class Index(Stored):
+class InvertedIndex(Stored):
     """Terms are numbered rarest first, and each record's are sorted, as is each posting list."""
 
     def __init__(self, bags: Bags, field_weights: Floats) -> None:

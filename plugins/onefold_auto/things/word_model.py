@@ -16,7 +16,7 @@ from onefold.toolkit.arrays import Floats, Hashes, Ints, expand, mix, offsets_of
 from onefold.toolkit.kernel import kernel
 from onefold.toolkit.terms import Terms
 from onefold_auto.things.prior import Prior, TermModel
-from onefold_auto.things.retrieval import Index
+from onefold_auto.things.retrieval import InvertedIndex
 from onefold_auto.things.rivals import Rivals
 from onefold_auto.things.term_stats import adapted_stats, cosines, rarities, term_stats
 from onefold_auto.things.tokens import ELSEWHERE, WORD, Tokens
@@ -168,7 +168,7 @@ def _neighbours(records: Records, bags: Bags, slot: int, tokens: Tokens, holders
         at = bags.offsets[chosen][run] + place
         bags = Bags(offsets_of(sizes), bags.words[at], bags.fields[at], bags.vocabulary)
     slots = np.arange(bags.fields.max(initial=slot) + 1)
-    index, everyone = Index(bags, np.where(slots == slot, 1, 0.5)), range(len(chosen))
+    index, everyone = InvertedIndex(bags, np.where(slots == slot, 1, 0.5)), range(len(chosen))
     sides = [(everyone, everyone)]
     if split is not None:
         sides = [(everyone[:split], everyone[split:]), (everyone[split:], everyone[:split])]

@@ -11,7 +11,7 @@ from onefold.plugin.data import Records
 from onefold.records.encode import encode
 from onefold_auto.blocks import narrowed, pairs_sharing
 from onefold_auto.things.coverage import Coverage
-from onefold_auto.things.retrieval import Index
+from onefold_auto.things.retrieval import InvertedIndex
 from onefold_auto.things.words import bags_of
 from onefold_auto.types.texts import Title
 from tests.invented import World, table
@@ -43,7 +43,7 @@ def test_a_narrowed_search_keeps_every_pair_of_a_wanted_record():
 
 def test_retrieval_finds_the_largest_dot_products():
     titles = [product["title"] for product in World(0).catalogue(20)]
-    index, everyone = Index(bags(*titles), np.ones(1, np.float32)), range(len(titles))
+    index, everyone = InvertedIndex(bags(*titles), np.ones(1, np.float32)), range(len(titles))
     vectors = np.zeros((len(titles), len(index.starts)))
     vectors[np.repeat(everyone, np.diff(index.offsets)), index.terms] = index.weights
     dots = vectors @ vectors.T * (1 - np.eye(len(titles)))
