@@ -71,7 +71,7 @@ def serve(**given: Any) -> None:
         sorted(
             particular_settings()
             - {"save_model", "golden", "rules", "changes", "forms", "fields"}
-            - {"provenance", "unique", "prefer", "keep", "index"}
+            - {"provenance", "unique", "prefer", "index"}
         )
     )
 )

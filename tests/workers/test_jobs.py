@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 
 import onefold
+from onefold.files.write import write_table
 from onefold_workers.queue import keys
 from tests.workers.cluster import Cluster, probe_job, until, write_people
 from tests.workers.probe import PRIVATE
@@ -38,6 +39,26 @@ def test_a_split_job_gives_the_bytes_of_a_local_run(service, large, tmp_path, jo
     assert service.result(queued) == (tmp_path / name).read_bytes()
     assert status.summary == json.loads(json.dumps(local.summary))
     until(lambda: not Path(service.store, "work", queued).exists())
+
+
+def test_rules_references_and_a_first_week_are_the_same_on_the_queue(service, large, tmp_path):
+    people = pl.read_csv(large).head(600)
+    title = pl.concat_str(pl.exclude("id"), separator=" ", ignore_nulls=True)
+    works = people.select(title=title, volume=pl.int_range(pl.len()) % 3)
+    write_table(works, str(search := tmp_path / "search.ris"))
+    here = {"previous": tmp_path / "here.csv", "output": tmp_path / "here.csv"}
+    onefold.dedupe(
+        search, apart_if="volume", same_if="title,volume", unique=tmp_path / "here.ris", **here
+    )
+    rules = "--apart-if=volume", "--same-if=title,volume"
+    for _ in range(2):
+        places = "--previous=there.csv", "--output=there.csv", "--unique=there.ris"
+        done = service.onefold("dedupe", search, *rules, *places, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    for suffix in ("csv", "ris"):
+        assert (tmp_path / f"here.{suffix}").read_text() == (
+            tmp_path / f"there.{suffix}"
+        ).read_text()
 
 
 def test_a_small_job_is_not_split_and_does_not_wait_for_a_large_one(service, small, large):

@@ -195,7 +195,7 @@ class Client:
         from onefold_workers.destination import check_destination
 
         key = self.file_key(job, setting)
-        check_destination(os.fspath(path), self.status(job).spec, self.store, setting)
+        check_destination(os.fspath(path), self.status(job).spec, self.store, setting, key)
         stored = self.store.open(key)
         with stored, replacing(os.fspath(path)) as scratch, scratch.open("wb") as copy:
             shutil.copyfileobj(stored, copy)

@@ -1,6 +1,7 @@
 """Keeps a fetched file from replacing its job's input, or other data."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from onefold.errors import OnefoldError, OutputError
@@ -15,7 +16,8 @@ from onefold_workers.store import Store
 _BLOCK = 2**20
 
 
-def check_destination(path: str, spec: JobSpec, store: Store, setting: str) -> None:
+def check_destination(path: str, spec: JobSpec, store: Store, setting: str, fetched: str) -> None:
+    """`fetched` is the key of the file that is to go to `path`."""
     target, name = Location.parse(path), shown(path)
     with reported(OutputError, f"cannot write {name}"):
         check_replaceable(target, name, model=setting == "save_model")
@@ -24,7 +26,9 @@ def check_destination(path: str, spec: JobSpec, store: Store, setting: str) -> N
         check_apart(path, filter(is_remote, spec.paths(READS)))
         # The job knows only the uploaded copy of a file, so the original is told by its bytes.
         keys = stored_keys(spec) if target.is_local and Path(target.path).is_file() else []
-        if any(_is_copy(store, key, Path(target.path)) for key in keys):
+        is_copy = partial(_is_copy, store, file=Path(target.path))
+        # A list with no duplicates is its own clean list, and writing that again loses nothing.
+        if any(map(is_copy, keys)) and not is_copy(fetched):
             raise OutputError(f"{name} is also an input; choose another output")
 
 

@@ -150,9 +150,11 @@ class ClusterSheet(Sheet):
 
 class LinkSheet(Sheet):
     kind = "links"
-    verdicts = pl.selectors.matches("^(left_id|right_id|probability|match)$")
+    verdicts = pl.selectors.matches("^(left_id|right_id|probability|rank|match)$")
 
     def __init__(self, frame: pl.DataFrame) -> None:
+        # A row with no partner has no pair to judge.
+        frame = frame.drop_nulls(["left_id", "right_id"])
         super().__init__(frame, np.arange(len(frame)), _scores(frame["probability"]))
         self.sizes *= 2
         parts = (name.partition("_") for name in frame.columns)

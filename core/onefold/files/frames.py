@@ -32,8 +32,9 @@ def from_memory(source: Any, name: str, notes: list[str]) -> pl.DataFrame:
         return fetched(source, name, notes)
     if library == "pyarrow" and hasattr(source, "rename_columns"):
         return with_pandas_index(from_arrow(source), source.schema)
-    if isinstance(source, list | tuple) and all(isinstance(v, str | None) for v in source):
-        return pl.Series(_LONE_COLUMN, source, pl.String).to_frame()
+    if isinstance(source, list | tuple) and all(isinstance(v, str | float | None) for v in source):
+        # pandas gives NaN for a missing text.
+        return frame_from({_LONE_COLUMN: [v if v == v else None for v in source]}, name, notes)
     if isinstance(source, list):
         return frame_of(source, sys.maxsize, name, notes)
     if isinstance(source, dict) and all(isinstance(cells, list) for cells in source.values()):

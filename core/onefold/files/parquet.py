@@ -38,12 +38,7 @@ def read_parquet(content: Content) -> pl.DataFrame:
 
 def read_parquet_folder(folder: Path, name: str, notes: list[str]) -> pl.DataFrame:
     """The files at any depth as one table. A folder named key=value gives its rows that column."""
-    # Spark and its kin keep their own notes under names that start so.
-    files = [
-        path
-        for path in sorted(folder.rglob("[!._]*"))
-        if path.is_file() and not any(part[0] in "._" for part in path.relative_to(folder).parts)
-    ]
+    files = list(_files_under(folder))
     paths = [path for path in files if path.suffix.lower() in _SUFFIXES]
     if not paths or 2 * len(paths) < len(files):
         raise InputError(f"{name} is a folder, but not one of Parquet files")
@@ -56,6 +51,13 @@ def read_parquet_folder(folder: Path, name: str, notes: list[str]) -> pl.DataFra
         limits.check_rows(rows := rows + len(frame), name)
         frames.append(_with_partition(frame, path.relative_to(folder).parts[:-1]))
     return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in folder.walk():
+        # Spark and its kin keep their own notes under names that start so.
+        folders[:] = sorted(name for name in folders if name[0] not in "._")
+        yield from (parent / name for name in sorted(files) if name[0] not in "._")
 
 
 def _with_partition(frame: pl.DataFrame, folders: tuple[str, ...]) -> pl.DataFrame:

@@ -195,3 +195,15 @@ def test_a_record_is_looked_up_in_the_result(review):
     assert {f["field"] for f in best["fields"] if f["similarity"] == 1} == set(record)
     refused = review.http.post(f"{review.path}/match", json={"record": {"colour": "red"}})
     assert (refused.status_code, "no column 'colour'" in refused.text) == (422, True)
+
+
+def test_a_join_is_reviewed_by_its_pairs(tmp_path, people):
+    sides = [tmp_path / "left.csv", tmp_path / "right.csv"]
+    for start, side in enumerate(sides):
+        people.drop("entity").gather_every(2, start).write_csv(side)
+    review = Review(tmp_path, *sides, job="link", keep="all", top=2, apart_if="city")
+    pairs = review.file().drop_nulls(["left_id", "right_id"])
+    assert review.get("groups")["total"] == len(pairs) < len(review.file())
+    answered = review.answer(*pairs.row(0)[:2], False)
+    assert answered.is_success, answered.text
+    assert review.http.get(f"{review.path}/questions").is_success

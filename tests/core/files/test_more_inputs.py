@@ -129,7 +129,7 @@ def test_a_connection_a_query_or_a_cursor(driver):
     database.close()
 
 
-@pytest.mark.parametrize("kind", [list, pl.Series, pd.Series])
+@pytest.mark.parametrize("kind", [list, pl.Series, pd.Series, lambda x: pd.Series(x).tolist()])
 def test_strings_are_a_table_of_one_column(kind):
     assert read_table(kind(["Ann", None]), "input").to_dicts() == [
         {"value": "Ann"},
