@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from onefold.errors import OnefoldError
-from onefold_api import jobs, service, uploads
+from onefold_api import indexes, jobs, service, uploads
 from onefold_api.dependencies import Jobs
 from onefold_api.guard import Guard, Problem, refusal
 from onefold_api.review import REVIEW_ROWS, assets, routes
@@ -36,7 +36,7 @@ def create_app(
     guarded = [uploads.router, jobs.router, routes.router, service.router]
     if isinstance(client, Client):
         app.include_router(service.public)
-        guarded.append(service.fleet)
+        guarded += [service.fleet, indexes.router]
     for router in guarded:
         app.include_router(
             router,

@@ -13,9 +13,12 @@ from pathlib import Path
 import polars as pl
 
 import onefold
+from onefold.pipeline.job import job_for
+from onefold.pipeline.local import compute
 from onefold_api.review.answers import SCHEMA, decisions_in
-from onefold_api.review.evidence import Evidence, Run
+from onefold_api.review.evidence import Evidence
 from onefold_api.review.sheet import sheet_of
+from onefold_api.review.staging import index_of
 
 
 def oracle(truth):
@@ -33,9 +36,15 @@ def spec_for(folder):
     return onefold.JobSpec(job="link", inputs=[str(folder / "left.csv"), str(folder / "right.csv")])
 
 
+def result_of(spec):
+    job = job_for(spec)
+    job.indexed = True
+    return compute(job.result())
+
+
 def answer(run, same, answers, count):
     """Adds to `answers`, and returns how many of the new ones went against the result."""
-    evidence, corrections = Evidence(run, sheet_of(run.result.frame)), 0
+    evidence, corrections = Evidence(index_of(run), sheet_of(run.frame)), 0
     for _ in range(count):
         for asked in evidence.questions(pl.DataFrame(answers, SCHEMA, orient="row"), 1):
             answers.append((asked.left_id, asked.right_id, same(asked.left_id, asked.right_id)))
@@ -45,13 +54,13 @@ def answer(run, same, answers, count):
 
 def measure(folder, options, decisions):
     spec, truth, answers, corrections = spec_for(folder), folder / "truth.csv", [], 0
-    run = Run.of(spec)
-    before = onefold.evaluate(run.result.frame, truth)["f1"]
+    run = result_of(spec)
+    before = onefold.evaluate(run.frame, truth)["f1"]
     for _ in range(options.reruns):
         corrections += answer(run, oracle(truth), answers, options.answers // options.reruns)
         decisions_in(pl.DataFrame(answers, SCHEMA, orient="row")).write_csv(decisions)
-        run = Run.of(spec.model_copy(update={"decisions": str(decisions)}))
-    after = onefold.evaluate(run.result.frame, truth)["f1"]
+        run = result_of(spec.model_copy(update={"decisions": str(decisions)}))
+    after = onefold.evaluate(run.frame, truth)["f1"]
     counts = f"{len(answers):4} answers,{corrections:4} corrections"
     print(f"{folder.name:22}F1 {before:.4f} -> {after:.4f}{counts}", flush=True)
 

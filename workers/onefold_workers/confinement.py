@@ -9,6 +9,9 @@ from onefold.files.targets import check_format
 from onefold.spec import READS, WRITES, JobSpec
 from onefold_workers.store import check_key
 
+# A table job's own index lies under this name, beside the folders of its outputs.
+JOB_INDEX = "index"
+
 
 def is_remote(source: str) -> bool:
     return Location.parse(source).kind in ("s3", "postgresql")

@@ -6,22 +6,35 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import polars as pl
 
 from onefold.errors import SpecError
 from onefold.files.read import read_table
-from onefold.lookup.finder import Finder
+from onefold.index.entities import Index
+from onefold.index.lookup import Reader
+from onefold.index.place import is_index
+from onefold.index.snapshot import Snapshot
+from onefold.lasting.previous import whole_numbers
 from onefold.pairwise.decided_rows import with_cells
 from onefold_api.dependencies import Jobs
 from onefold_api.review.answer_log import AnswerLog, folder_for
 from onefold_api.review.answers import Answers, decisions_in
-from onefold_api.review.evidence import Evidence, Run
+from onefold_api.review.evidence import Evidence
+from onefold_api.review.local import LocalQueue
 from onefold_api.review.sheet import Sheet, sheet_of
-from onefold_api.review.staging import changed, check_rows, located, repeated, tables_now
+from onefold_api.review.staging import (
+    changed,
+    check_rows,
+    given_decisions,
+    located,
+    repeated,
+    tables_now,
+)
 from onefold_workers.client import Client
+from onefold_workers.confinement import JOB_INDEX
 from onefold_workers.errors import TooLargeError
 from onefold_workers.queue.status import JobStatus
 from onefold_workers.store import Store
@@ -30,19 +43,13 @@ _KEPT = 3
 
 
 class ResultCache:
-    """`answers` is where people's answers go, and `run_of` gives a job's run without repeating it.
+    """`answers` is where people's answers go.
 
     A result of more than `most_rows` is refused, since it would be held in this process.
     """
 
-    def __init__(
-        self,
-        jobs: Jobs,
-        most_rows: int,
-        answers: Store | None = None,
-        run_of: Callable[[JobStatus], Run] | None = None,
-    ) -> None:
-        self.jobs, self.most_rows, self.answers, self.run_of = jobs, most_rows, answers, run_of
+    def __init__(self, jobs: Jobs, most_rows: int, answers: Store | None = None) -> None:
+        self.jobs, self.most_rows, self.answers = jobs, most_rows, answers
         self._opened: dict[str, OpenResult] = {}
         self._lock = threading.Lock()
         # Jobs are repeated one at a time, so that many requests at once take no more memory.
@@ -99,28 +106,54 @@ class OpenResult:
 
     @_once
     def sheet(self) -> Sheet:
+        if self.status.spec.job == "dedupe" and (index := self._own_index()):
+            return sheet_of(index.export().frame)
         with self._store() as store:
             return sheet_of(read_table(located(store, self._key), "the result", rows_needed=False))
 
     @_once
     def evidence(self) -> Evidence:
-        if not has_evidence(self.status):
-            raise SpecError("only a dedupe or link job that ran here has pairs to look into")
-        with self._cache.repeating, self._store() as store:
-            run_of = self._cache.run_of
-            run = run_of(self.status) if run_of else repeated(store, self.status.spec)
-        evidence = Evidence(run, self.sheet())
-        check_rows(evidence, self._key)
-        return evidence
+        return Evidence(self._snapshot(), self.sheet())
 
     @_once
-    def finder(self) -> Finder:
+    def reader(self) -> Reader:
+        """For look-ups, in the clusters that the sheet shows."""
         if self.status.spec.job != "dedupe":
             raise SpecError("records can be looked up only in the result of a dedupe")
-        run = self.evidence().run
-        return Finder(
-            run.work.inputs, run.fields, run.work.fitted, self.sheet().frame["cluster_id"]
-        )
+        snapshot = self._snapshot()
+        if self._own_index() is None:
+            ids = whole_numbers(self.sheet().frame["cluster_id"], "the result")
+            snapshot = snapshot.with_clusters(snapshot.alive(), ids.fill_null(-1).to_numpy())
+        return Reader(snapshot)
+
+    @_once
+    def _own_index(self) -> Index | None:
+        path = self._cache.jobs.store.place(str(PurePosixPath(self._key).parents[1] / JOB_INDEX))
+        return Index(path, "the job's index") if is_index(path) else None
+
+    @_once
+    def _snapshot(self) -> Snapshot:
+        jobs, has_run = self._cache.jobs, "stages" in (self.status.summary or {})
+        if index := self._own_index():
+            return index.reader().snapshot
+        if isinstance(jobs, LocalQueue) and self.status.id in jobs.shown:
+            return jobs.shown[self.status.id]
+        if self.status.spec.job not in ("dedupe", "link") or not has_run:
+            raise SpecError("only a dedupe or link job that ran here has pairs to look into")
+        with self._cache.repeating, self._store() as store:
+            snapshot = repeated(store, self.status.spec)
+        check_rows(Evidence(snapshot, self.sheet()), self._key)
+        return snapshot
+
+    @_once
+    def _given(self) -> pl.DataFrame:
+        """The decisions that the job had."""
+        evidence, jobs, spec = self.evidence(), self._cache.jobs, self.status.spec
+        if spec.decisions is None:
+            return evidence.in_order(evidence.kept_decisions())
+        with self._store() as store:
+            locate = jobs.located if isinstance(jobs, LocalQueue) else partial(located, store)
+            return evidence.in_order(given_decisions(locate(spec.decisions), spec, evidence.tables))
 
     @_once
     def log(self) -> AnswerLog:
@@ -132,8 +165,7 @@ class OpenResult:
         """As they stand now, with those that other processes have taken."""
         evidence, entries, known = self.evidence(), self.log().entries(), self._answers
         if known is None or known.entries != entries:
-            given = evidence.in_order(evidence.run.decisions)
-            known = self._answers = Answers(entries, given, evidence.check)
+            known = self._answers = Answers(entries, self._given(), evidence.check)
         return known
 
     def decisions(self) -> pl.DataFrame:
@@ -144,7 +176,7 @@ class OpenResult:
     def check_inputs(self) -> None:
         """Answers name rows by id, so they must not go to a job whose inputs were rewritten."""
         # The local queue watches its own files.
-        if self._cache.run_of is None:
+        if not isinstance(self._cache.jobs, LocalQueue):
             with self._store() as store:
                 if folder_for(tables_now(store, self.status.spec)) != self.log().folder:
                     raise changed()
@@ -153,7 +185,3 @@ class OpenResult:
     def _store(self) -> Iterator[Store]:
         with tempfile.TemporaryDirectory(prefix="onefold-") as scratch:
             yield self._cache.jobs.store.copying_to(Path(scratch))
-
-
-def has_evidence(status: JobStatus) -> bool:
-    return status.spec.job in ("dedupe", "link") and "stages" in (status.summary or {})

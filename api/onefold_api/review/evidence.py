@@ -1,9 +1,7 @@
-"""What a dedupe or link job knew when it finished: its scored pairs, and the reasons for each."""
+"""What the index of a dedupe or link job holds: its scored pairs, and the reasons for each."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -12,20 +10,14 @@ from pydantic import BaseModel, Field
 from onefold.errors import InputError
 from onefold.files.labels import read_pairs
 from onefold.files.table import Table
+from onefold.index.lookup import Reader
+from onefold.index.snapshot import Snapshot
 from onefold.jobs.link import prefixed
-from onefold.pairwise.decided_rows import current_answers
+from onefold.pairwise.clustering import clean_rivals, link_rivals
 from onefold.pairwise.decisions import read_decisions
-from onefold.pairwise.explanation import explain_rows
-from onefold.pairwise.job import PairJob
-from onefold.pairwise.work import Work
+from onefold.pairwise.work import FLOOR
 from onefold.pipeline.explanation import FieldEvidence
-from onefold.pipeline.job import job_for
-from onefold.pipeline.local import Progress, compute
-from onefold.pipeline.result import Result
-from onefold.pipeline.steps import both
-from onefold.plugin import fields as plugin_fields
 from onefold.plugin.data import Pairs, ScoredPairs
-from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Flags, Floats, Ints
 from onefold_api.review import questions
 from onefold_api.review.answers import SCHEMA, frame_of, latest
@@ -33,34 +25,6 @@ from onefold_api.review.histogram import Bar, score_bars
 from onefold_api.review.sheet import ClusterSheet, Sheet, cells_of, shortened
 
 _SCORED_AT_ONCE = 200_000
-
-
-@dataclass(frozen=True)
-class Run:
-    """`decisions` are those of the job's spec, by id."""
-
-    job: PairJob
-    work: Work
-    fields: Sequence[plugin_fields.Field]
-    result: Result
-    decisions: pl.DataFrame
-
-    @classmethod
-    def of(
-        cls,
-        spec: JobSpec,
-        attached: Mapping[str, Any] | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Run a job in this process, and write nothing."""
-        job = cast(PairJob, job_for(spec, attached))
-        goal = both(both(job.work(), job.normalise.outputs), job.result())
-        (work, fields), result = compute(goal, spec.threads, progress)
-        decisions = pl.DataFrame(schema=SCHEMA)
-        if spec.decisions:
-            source, tables = job.source(spec.decisions), work.inputs.tables
-            decisions = current_answers(source, spec.decisions, tables).cast(SCHEMA)
-        return cls(job, work, fields, result, decisions)
 
 
 class Comparison(BaseModel):
@@ -76,15 +40,33 @@ class Comparison(BaseModel):
 class Evidence:
     """Rows are numbered through the tables in turn. The clusters are the sheet's."""
 
-    def __init__(self, run: Run, sheet: Sheet) -> None:
-        self.run, self.sheet = run, sheet
-        self.tables = run.work.inputs.tables
-        self._record = run.work.assembled.record_of_row
-        self._right_start = len(self._record) - len(self.tables[-1].frame)
+    def __init__(self, snapshot: Snapshot, sheet: Sheet) -> None:
+        self.reader, self.sheet, self._stored = Reader(snapshot), sheet, snapshot.alive()
+        self.tables = (
+            [snapshot.exported(self._stored)]
+            if snapshot.manifest.split is None
+            else [
+                snapshot.table(rows, side) for side, rows in enumerate(snapshot.sides(self._stored))
+            ]
+        )
+        self._right_start = len(self._stored) - len(self.tables[-1].frame)
         self._ids = pl.concat(table.ids.cast(pl.String).alias("id") for table in self.tables)
 
     def scores(self) -> list[Bar]:
-        return score_bars(self.run.work.scored.probability)
+        return score_bars(self._scored.probability)
+
+    def kept_decisions(self) -> pl.DataFrame:
+        """The fewest answers that say what the index holds as decided."""
+        snapshot = self.reader.snapshot
+        if (apart := snapshot.stages.facts.answers.apart) is None:
+            return pl.DataFrame(schema=SCHEMA)
+        rows = pl.DataFrame({"id": self._ids, "group": snapshot.column("group", self._stored)})
+        rows = rows.filter(pl.col("group") >= 0).with_columns(first=pl.first("id").over("group"))
+        first = dict(rows.select("group", "first").rows())
+        same = {pair: True for pair in rows.select("first", "id").rows() if pair[0] != pair[1]}
+        ends = zip(apart.left.tolist(), apart.right.tolist(), strict=True)
+        differ = {(first[a], first[b]): False for a, b in ends if a in first and b in first}
+        return frame_of({**same, **differ})
 
     def of_result(self, row: int, other: int | None) -> Comparison:
         """Compare two rows of a dedupe's result, or the two sides of one row of a link's."""
@@ -99,7 +81,7 @@ class Evidence:
     def rows_of_result(self) -> pl.DataFrame:
         """The inputs' cells, laid out as the result should have them."""
         if isinstance(self.sheet, ClusterSheet):
-            return self.run.result.frame.drop(self.sheet.verdicts)
+            return self.tables[0].frame.drop(self.sheet.verdicts)
         chosen = self._listed.left, self._listed.right - self._right_start
         sides = zip(self.tables, ("left", "right"), map(pl.Series, chosen), strict=True)
         return pl.DataFrame([column for side in sides for column in prefixed(*side)])
@@ -110,7 +92,9 @@ class Evidence:
 
     def compare(self, one: int, other: int, stake: int = 1) -> Comparison:
         rows = one, other - self._right_start
-        found = explain_rows(self.run.work, *rows, self._matched(one, other))
+        found = self.reader.explain(
+            self._stored[one], self._stored[other], self._matched(one, other)
+        )
         fields = [replace(f, one=shortened(f.one), other=shortened(f.other)) for f in found.fields]
         return Comparison(
             left_id=self._ids[one],
@@ -125,7 +109,7 @@ class Evidence:
     def questions(self, answers: pl.DataFrame, limit: int) -> list[Comparison]:
         """The most informative pairs that `answers` (left_id, right_id, match) leave open."""
         clustered = isinstance(self.sheet, ClusterSheet)
-        group = self.sheet.group_of_row if clustered else np.arange(len(self._record))
+        group = self.sheet.group_of_row if clustered else np.arange(len(self._stored))
         rows = Pairs.of(*self._rows_of(answers))
         known = pl.DataFrame({"one": rows.left, "other": rows.right, "match": answers["match"]})
         chosen = questions.unsettled(self._questions, group, known.filter(rows.left >= 0)).head(
@@ -157,8 +141,12 @@ class Evidence:
 
     @cached_property
     def _rivals(self) -> list[tuple[Flags, str]]:
-        every, job = np.arange(len(self._record)), self.run.job
-        return [(np.isin(every, rows), reason) for rows, reason in job.rivals(self.tables)]
+        snapshot, every = self.reader.snapshot, np.arange(len(self._stored))
+        sources = snapshot.column("sources", self._stored) if snapshot.has("sources") else None
+        rivals, sizes = clean_rivals(sources), [len(table.frame) for table in self.tables]
+        if len(sizes) == 2:
+            rivals = link_rivals(sizes, snapshot.manifest.spec.cardinality)
+        return [(np.isin(every, rows), reason) for rows, reason in rivals]
 
     def _rows_of(self, pairs: pl.DataFrame) -> tuple[Ints, Ints]:
         """The rows that left_id and right_id name, or -1."""
@@ -171,19 +159,24 @@ class Evidence:
         return found.cast(pl.Int32).to_numpy()
 
     @cached_property
-    def _questions(self) -> pl.DataFrame:
-        scored, row = self.run.work.scored, self.run.work.assembled.row_of_record()
+    def _scored(self) -> ScoredPairs:
+        snapshot = self.reader.snapshot
+        scored, row = snapshot.pairs(), np.empty(snapshot.end, np.int32)
+        row[self._stored] = np.arange(len(self._stored))
         rows = Pairs.of(row[scored.pairs.left], row[scored.pairs.right])
-        scored = ScoredPairs(rows, scored.probability)
+        return ScoredPairs(rows, scored.probability)[scored.probability >= FLOOR]
+
+    @cached_property
+    def _questions(self) -> pl.DataFrame:
         if isinstance(self.sheet, ClusterSheet):
-            return questions.for_clusters(self.sheet.group_of_row, scored, self._score)
-        return questions.for_links(self._links, scored)
+            return questions.for_clusters(self.sheet.group_of_row, self._scored, self._score)
+        return questions.for_links(self._links, self._scored)
 
     def _score(self, one: Ints, other: Ints) -> Floats:
-        work, pairs = self.run.work, Pairs.of(self._record[one], self._record[other])
-        starts = range(0, max(len(pairs), 1), _SCORED_AT_ONCE)
+        pairs = Pairs.of(self._stored[one], self._stored[other])
+        starts = range(0, len(pairs), _SCORED_AT_ONCE)
         parts = (pairs[start : start + _SCORED_AT_ONCE] for start in starts)
-        return np.concatenate([work.scorer.score(work.records, part) for part in parts])
+        return np.concatenate([np.empty(0), *map(self.reader.score, parts)])
 
     @cached_property
     def _listed(self) -> Pairs:
@@ -210,7 +203,7 @@ class Evidence:
     def _others(self, rows: tuple[int, int], shown: set[str]) -> list[FieldEvidence]:
         """A person may learn something from a column that the matcher left out."""
         sides = self.tables[0], self.tables[-1]
-        readings = [r for r in self.run.work.inputs.readings if r.name in shown]
+        readings = [r for r, _ in self.reader.snapshot.stages.readings if r.name in shown]
         used = {name for reading in readings for side in reading.columns for name in side}
         used |= {table.id_column for table in sides if table.id_column}
         names = [*{name: 0 for table in sides for name in table.frame.columns if name not in used}]

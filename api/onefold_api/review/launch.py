@@ -28,7 +28,7 @@ def run_review(spec: JobSpec | None, host: str, port: int, home: Path, max_uploa
         opened = {"job": queue.open(spec)} if spec else {}
         make_home(home)
         (answers := FolderStore(home / "store")).create()
-        results = ResultCache(queue, sys.maxsize, answers, queue.run_of)
+        results = ResultCache(queue, sys.maxsize, answers)
         stack.enter_context(
             listening.serving(create_app(queue, token, max_upload, results), listener)
         )

@@ -16,14 +16,15 @@ from onefold.errors import InputError, OnefoldError, SpecError
 from onefold.files.location import Location, shown
 from onefold.files.read import read_table
 from onefold.files.write import write_table
+from onefold.index.entities import Index, result_of
+from onefold.index.snapshot import Snapshot
+from onefold.pairwise.job import PairJob
 from onefold.pipeline.job import job_for
-from onefold.pipeline.local import run as run_job
-from onefold.pipeline.local import usable_cores, write_outputs
-from onefold.spec import READS, JobSpec
-from onefold_api.review.evidence import Run
+from onefold.pipeline.local import compute, usable_cores, write_outputs
+from onefold.spec import READS, WRITES, JobSpec
 from onefold_api.review.sheet import LinkSheet, kind_of, sheet_of
-from onefold_api.review.staging import located
-from onefold_workers.confinement import check_paths, check_urls, written
+from onefold_api.review.staging import index_of, located
+from onefold_workers.confinement import JOB_INDEX, check_paths, check_urls, written
 from onefold_workers.errors import ConflictError, JobError, NotFoundError
 from onefold_workers.queue.fleet import Worker
 from onefold_workers.queue.status import JobStatus, QueueStatus
@@ -40,7 +41,8 @@ class LocalQueue:
         self._named: dict[str, tuple[str, object]] = {}
         self._attached: dict[str, Any] = {}
         self._finished: dict[str, Any] = {}
-        self._latest: dict[str, Run] = {}
+        # By job, the index behind a result or an index that the command line named.
+        self.shown: dict[str, Snapshot] = {}
         self._waiting: SimpleQueue[str] = SimpleQueue()
         self._lock = threading.Lock()
         threading.Thread(target=self._work, daemon=True).start()
@@ -51,7 +53,10 @@ class LocalQueue:
             raise SpecError("a review reads its input again at each rerun, so give it as a file")
         self._named |= {shown(source): (source, _stamp(source)) for source in spec.paths(READS)}
         job, first = secrets.token_hex(8), spec.inputs[0]
-        if len(spec.inputs) == 1 and (result := _as_result(first, spec.job)) is not None:
+        settings = spec.model_dump(exclude={"job", "inputs", "threads"}, exclude_defaults=True)
+        if index := Index.found_at(first, settings) if len(spec.inputs) == 1 else None:
+            spec = self._showing(job, index.reader().snapshot, first)
+        elif len(spec.inputs) == 1 and (result := _as_result(first, spec.job)) is not None:
             self._finished[job] = result
             self._attached[first] = result.drop("cluster_id", "confidence", strict=False)
             if kind_of(result.columns) is LinkSheet and spec.job != "align":
@@ -62,6 +67,24 @@ class LocalQueue:
         suffix = path.suffix if path.suffix in (".xlsx", ".parquet") else ".csv"
         outputs = dict.fromkeys(written(spec)) | {"output": f"{path.stem[:40]}-result{suffix}"}
         return self._enqueue(job, spec.with_paths(READS, shown).model_copy(update=outputs))
+
+    def _showing(self, job: str, snapshot: Snapshot, path: str) -> JobSpec:
+        """A rerun is a dedupe of the index's rows with its settings, and leaves the index alone."""
+        if snapshot.manifest.split is not None:
+            raise SpecError(f"{shown(path)} is the index of a link; open its job instead")
+        self.shown[job], self._finished[job] = (
+            snapshot,
+            result_of(snapshot, snapshot.alive(), {}).frame,
+        )
+        self._attached[path] = self._finished[job].drop("cluster_id", "confidence")
+        fitted, left_out = snapshot.manifest.spec, ("index", "clean", "rules", "prefer")
+        files = [
+            name
+            for name, field in JobSpec.model_fields.items()
+            if {READS, WRITES} & set(field.metadata)
+        ]
+        settings = fitted.model_dump(exclude={*files, *left_out}, exclude_defaults=True)
+        return JobSpec.parse(settings | {"inputs": [path]})
 
     def close(self) -> None:
         for job in list(self._jobs):
@@ -113,9 +136,6 @@ class LocalQueue:
             totals={},
         )
 
-    def run_of(self, status: JobStatus) -> Run:
-        return self._latest.get(status.id) or Run.of(self._staged(status.spec), self._attached)
-
     def _enqueue(self, job: str, spec: JobSpec) -> str:
         spec = spec.model_copy(update={"output": spec.output or "result.csv"})
         now = datetime.now(UTC)
@@ -140,29 +160,35 @@ class LocalQueue:
             for setting in names:
                 (folder / setting).mkdir()
             paths = {setting: str(folder / name) for setting, name in names.items()}
-            summary = self._produce(job, self._staged(spec).model_copy(update=paths))
+            summary = self._produce(job, self._staged(spec).model_copy(update=paths), folder)
         files = {setting: f"{key}/{Location.parse(name).path}" for setting, name in names.items()}
         return {"files": files, "summary": summary}
 
-    def _produce(self, job: str, spec: JobSpec) -> dict[str, Any]:
-        given, summary = self._finished.pop(job, None), {}
-        if given is None and spec.job not in ("dedupe", "link"):
-            return run_job(spec, self._attached, partial(self._report, job)).summary
-        if given is None or spec.job == "dedupe":
-            self._latest = {}
-            run = Run.of(spec, self._attached, partial(self._report, job))
-            self._latest, summary = {job: run}, run.result.summary
+    def _produce(self, job: str, spec: JobSpec, folder: Path) -> dict[str, Any]:
+        given, summary = self._finished.pop(job, None), dict[str, Any]()
+        if job in self.shown:
+            snapshot = self.shown[job]
+            summary = {
+                "columns": snapshot.manifest.columns,
+                "stages": snapshot.stages.plan.provenance(),
+            }
+        elif given is None or spec.job == "dedupe":
+            work = job_for(spec, self._attached)
+            if isinstance(work, PairJob):
+                work.indexed = True
+            result = compute(work.result(), spec.threads, partial(self._report, job))
             if given is None:
-                write_outputs(run.result, spec)
-                return summary
+                write_outputs(result, spec.model_copy(update={"index": str(folder / JOB_INDEX)}))
+                return result.summary
+            self.shown[job], summary = index_of(result), result.summary
         write_table(given, str(spec.output))
         sheet = sheet_of(given)
         return summary | {"counts": {"rows": len(given), sheet.kind: len(sheet.sizes)}}
 
     def _staged(self, spec: JobSpec) -> JobSpec:
-        return spec.with_paths(READS, self._located)
+        return spec.with_paths(READS, self.located)
 
-    def _located(self, source: str) -> str:
+    def located(self, source: str) -> str:
         if source not in self._named:
             return located(self.store, source)
         place, stamp = self._named[source]

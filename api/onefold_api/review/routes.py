@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, Field
 
 from onefold.files.write import write_table
-from onefold.lookup.finder import MOST_MATCHES, Match
+from onefold.index.lookup import Match
 from onefold_api.dependencies import Queue
+from onefold_api.indexes import Lookup
 from onefold_api.review.answer_log import ANONYMOUS, Answer, Entry
 from onefold_api.review.answers import SCHEMA, Answers, Conflict, decisions_in, frame_of, latest
 from onefold_api.review.cache import OpenResult
@@ -52,17 +53,10 @@ class ShownConflict(Conflict):
     comparison: Comparison
 
 
-class Lookup(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    record: dict[str, JsonValue] = Field(description="Cells by column. Any may be left out.")
-    top: int = Field(5, ge=1, le=MOST_MATCHES)
-
-
 @router.post("/match")
 def match(lookup: Lookup, finished: Finished) -> list[Match]:
     """The entities of a dedupe's result that one record is likeliest to be, with reasons."""
-    return finished.finder().match(lookup.record, lookup.top)
+    return finished.reader().match(lookup.record, lookup.top)
 
 
 @router.get("/outline")
@@ -147,4 +141,6 @@ def rerun(finished: Finished, queue: Queue) -> JobStatus:
         with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
             write_table(decided, path := f"{folder}/decisions.parquet")
             key = queue.upload(path)
-    return queue.status(queue.submit(finished.status.spec.model_copy(update={"decisions": key})))
+    # A named index may have had rows added since, which a new dedupe would discard.
+    spec = finished.status.spec.model_copy(update={"decisions": key, "index": None})
+    return queue.status(queue.submit(spec))

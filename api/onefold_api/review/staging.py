@@ -1,4 +1,4 @@
-"""Workers keep a job's result but not its evidence, so this process repeats the job.
+"""Finds a stored job's inputs again, and gives an index to a job that was stored without one.
 
 The inputs may have been rewritten since. The result holds their rows, and is the proof.
 """
@@ -11,16 +11,22 @@ from typing import cast
 import polars as pl
 
 from onefold.errors import InputError
+from onefold.files.content import EncodedPath
 from onefold.files.labels import read_answers
 from onefold.files.location import Location
 from onefold.files.read import read_table
 from onefold.files.table import Table
 from onefold.files.write import write_table
-from onefold.pairwise.decided_rows import cell_columns, with_cells
+from onefold.index.entities import Index
+from onefold.index.snapshot import Snapshot
+from onefold.pairwise.decided_rows import cell_columns, current_answers, with_cells
 from onefold.pairwise.job import PairJob
 from onefold.pipeline.job import job_for
+from onefold.pipeline.local import compute
+from onefold.pipeline.result import Result
 from onefold.spec import READS, JobSpec
-from onefold_api.review.evidence import Evidence, Run
+from onefold_api.review.answers import SCHEMA
+from onefold_api.review.evidence import Evidence
 from onefold_api.review.sheet import as_text
 from onefold_workers.confinement import is_remote, with_path
 from onefold_workers.errors import ConflictError
@@ -36,21 +42,41 @@ def located(store: Store, source: str) -> str:
 
 
 def staged(store: Store, spec: JobSpec) -> JobSpec:
-    return spec.with_paths(READS, partial(located, store))
+    return spec.with_paths(READS, partial(located, store)).model_copy(update={"index": None})
 
 
 def tables_now(store: Store, spec: JobSpec) -> list[Table]:
     return cast(PairJob, job_for(staged(store, spec))).tables()
 
 
-def repeated(store: Store, spec: JobSpec) -> Run:
-    """A stored job's decisions may be bare row numbers, which hold for the rows that it had."""
+def given_decisions(path: str, spec: JobSpec, tables: list[Table]) -> pl.DataFrame:
+    """A job's decisions, by the ids that the tables have."""
+    source = _with_cells(path, spec, tables)
+    return current_answers(source, path, tables).cast(SCHEMA)
+
+
+def repeated(store: Store, spec: JobSpec) -> Snapshot:
+    """The index of a job that an earlier release ran."""
     here, attached = staged(store, spec), {}
     if (path := here.decisions) is not None:
-        tables, answers = tables_now(store, spec), read_answers(job_for(here).source(path), path)
-        if not cell_columns(answers, "left", tables[0]):
-            attached[path] = with_cells(answers, tables)
-    return Run.of(here, attached)
+        attached[path] = _with_cells(path, here, tables_now(store, spec))
+    job = cast(PairJob, job_for(here, attached))
+    job.indexed = True
+    return index_of(compute(job.result(), spec.threads))
+
+
+def index_of(result: Result) -> Snapshot:
+    """Its files are deleted at once, and last for as long as they are mapped."""
+    with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
+        result.files["index"](folder)
+        return Index.open(folder).reader().snapshot
+
+
+def _with_cells(path: str, spec: JobSpec, tables: list[Table]) -> pl.DataFrame | str:
+    """A stored job's decisions may be bare row numbers, which hold for the rows that it had."""
+    source = EncodedPath(path, spec.encoding)
+    answers = read_answers(source, path)
+    return source if cell_columns(answers, "left", tables[0]) else with_cells(answers, tables)
 
 
 def changed() -> ConflictError:

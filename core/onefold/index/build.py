@@ -1,7 +1,8 @@
 """Makes an index of one segment from a finished dedupe or link."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import chain
 
 import numpy as np
@@ -50,11 +51,16 @@ class Clustering:
     fields: Sequence[Field]
 
 
-def keep(spec: JobSpec, work: Work, clustering: Clustering | None, path: str) -> None:
-    """Write the index, in place of any that is there."""
-    snapshot = built(spec, work, clustering)
-    with writing(place_of(path)) as writer:
-        writer.stage(snapshot)
+def index_writer(spec: JobSpec, work: Work, clustering: Clustering | None) -> Callable[[str], None]:
+    """Writes the index at a path, in place of any that is there. It is built at the first call."""
+    snapshot = cache(partial(built, spec, work, clustering))
+
+    def write(path: str) -> None:
+        made = snapshot()
+        with writing(place_of(path)) as writer:
+            writer.stage(made)
+
+    return write
 
 
 def built(spec: JobSpec, work: Work, clustering: Clustering | None) -> Snapshot:
@@ -181,6 +187,7 @@ def _header(table: Table) -> Header:
         name=table.name,
         columns=table.frame.columns,
         id_column=table.id_column,
+        labelling=table.labelling,
         source_column=table.source_column,
         qualified=table.qualified_ids is not None,
         spreadsheet=table.metadata.spreadsheet,

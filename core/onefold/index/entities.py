@@ -41,8 +41,10 @@ class Update:
 class Index:
     """Each call sees the last change that anyone has committed. Threads may share one."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path, self._place = path, place_of(path)
+    def __init__(self, path: str | os.PathLike[str], name: str | None = None) -> None:
+        """Reads nothing yet. Messages call the index by its `name`, or else by its path."""
+        self._place = place_of(path)
+        self._place.name = name or self._place.name
         self._opened: tuple[Reader, bytes] | None = None
 
     @classmethod
@@ -136,12 +138,8 @@ class Index:
 
 
 def result_of(snapshot: Snapshot, rows: Ints, summary: dict[str, Any]) -> Result:
-    table, (cluster, confidence) = snapshot.table(rows), snapshot.clusters(rows)
+    table, (cluster, confidence) = snapshot.exported(rows), snapshot.clusters(rows)
     added = [pl.Series("cluster_id", cluster), pl.Series("confidence", confidence.round(4))]
-    nameless = table.id_column is None and table.qualified_ids is None
-    if nameless and (snapshot.column("key", rows) != np.arange(len(rows))).any():
-        # The rows' places no longer tell the numbers by which the index knows them.
-        added.insert(0, snapshot.ids(rows).cast(pl.Int64))
     result = Result(table.with_results(*added), summary)
     return replace(result, metadata=table.metadata_with(*added))
 

@@ -16,7 +16,6 @@ from onefold.index.intake import context_of, normalised
 from onefold.index.local import LocalTable, LocalTables, records_of, scorer_for, values_of
 from onefold.index.postings import packed
 from onefold.index.search import Effort, nearest
-from onefold.index.segment import Segment
 from onefold.index.snapshot import Snapshot
 from onefold.master_data.previous import RESULT_COLUMNS
 from onefold.pairwise.explanation import by_field, deciding_rule
@@ -97,6 +96,11 @@ class Reader:
         probability = float(scorer.matcher.predict(features)[0])
         return Explanation(matched, probability, compared, fields, self._rule(table, rows))
 
+    def score(self, pairs: Pairs) -> Floats:
+        """The matcher's own probability for pairs of rows."""
+        table = self.tables.holding(np.append(pairs.left, pairs.right))
+        return table.fitted.scorer.score(table.fitted.assembled.records, table.between(pairs))
+
     def _rule(self, table: LocalTable, rows: Ints) -> str | None:
         if table.ruled is None:
             return None
@@ -123,8 +127,9 @@ class Reader:
         asked = normalised(snapshot, frame, self._context)
         if all(field.codes[0] < 0 for field in asked.records.fields):
             raise InputError(f"the record has no value to look up in: {', '.join(self.columns)}")
-        postings, none = list(asked.postings(snapshot.stages.facts)), snapshot.segments[0].rows[:0]
-        counting = snapshot.plus(Segment(snapshot.end, none, packed(postings, snapshot.end)))
+        postings = list(asked.postings(snapshot.stages.facts))
+        own = replace(snapshot.next_segment(), postings=packed(postings, snapshot.end))
+        counting = snapshot.plus(own)
         effort = Effort(count, _BUDGET, _STRETCH)
         rows = found = nearest(counting, postings, np.array([snapshot.end]), effort)[1]
         if not len(found):

@@ -21,6 +21,7 @@ class Header(BaseModel):
     name: str
     columns: list[str]
     id_column: str | None
+    labelling: tuple[str, ...]
     source_column: str | None
     qualified: bool
     spreadsheet: bool

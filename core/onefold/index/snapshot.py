@@ -14,10 +14,11 @@ from onefold.files.table import Table
 from onefold.index import keys
 from onefold.index.arrow import Arrays, frame_of
 from onefold.index.manifest import Manifest
-from onefold.index.postings import Lists
-from onefold.index.segment import CELLS, NUMBERS, ORIGINAL, Segment
+from onefold.index.postings import Lists, packed
+from onefold.index.segment import CELLS, NUMBERS, ORIGINAL, Segment, clusters_of
 from onefold.index.stages import Stages
 from onefold.plugin.data import Pairs, ScoredPairs
+from onefold.plugin.frozen import Postings
 from onefold.toolkit.arrays import Flags, Floats, Hashes, Ints, expand
 
 type Rows = Ints | Sequence[int]
@@ -97,12 +98,32 @@ class Snapshot:
             header.name,
             self.cells(rows, side),
             header.id_column,
+            header.labelling,
             source_column=header.source_column,
             qualified_ids=self.ids(rows) if header.qualified else None,
             metadata=Metadata(
                 (), header.spreadsheet, numbers, header.details, originals, header.in_originals
             ),
         )
+
+    def exported(self, rows: Ints) -> Table:
+        """Rows with no id get a column of their numbers, once their places no longer tell those."""
+        table = self.table(rows)
+        nameless = table.id_column is None and table.qualified_ids is None
+        if not nameless or (self.column("key", rows) == np.arange(len(rows))).all():
+            return table
+        frame = table.frame.with_columns(self.ids(rows).cast(pl.Int64))
+        return replace(table, frame=frame, id_column="id", labelling=(*table.labelling, "id"))
+
+    def with_clusters(self, rows: Ints, cluster: Ints) -> Snapshot:
+        """The same rows in other clusters, such as those of a result that someone has edited."""
+        members = packed([Postings(rows, keys.member_terms(cluster))], 0)
+        clusters = clusters_of(rows, cluster, self.clusters(rows)[1])
+        return self.plus(replace(self.next_segment(), postings=members, clusters=clusters))
+
+    def next_segment(self) -> Segment:
+        """An empty one."""
+        return Segment(self.end, self.segments[0].rows.slice(0, 0), packed([], 0))
 
     def sides(self, rows: Ints) -> list[Ints]:
         """Sorted rows, by table."""

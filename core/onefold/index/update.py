@@ -82,8 +82,7 @@ def removed(before: Snapshot, rows: Ints) -> Transition:
 
 
 def _removing(before: Snapshot, rows: Ints, counts: dict[str, int]) -> Transition:
-    none = before.segments[0].rows.slice(0, 0)
-    segment = Segment(before.end, none, packed([], 0), dead=rows.astype(np.int32))
+    segment = replace(before.next_segment(), dead=rows.astype(np.int32))
     return _decided(LocalTables(before.plus(segment)), before, ScoredPairs.joined([]), counts)
 
 

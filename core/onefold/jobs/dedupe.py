@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -118,7 +118,7 @@ class Dedupe(PairJob):
         past = (
             both(self.recall.output, self.previous.output) if self.spec.previous else constant(None)
         )
-        fields = self.normalise.outputs if self.spec.golden or self.spec.index else constant(())
+        fields = self.normalise.outputs if self.spec.golden or self.indexed else constant(())
         return apply(
             self._result,
             self.work(),
@@ -186,11 +186,11 @@ class Dedupe(PairJob):
         derived["unique"] = cache(lambda: self._unique(work.inputs, ids, order))
         asked = {name: make().write for name, make in derived.items() if getattr(self.spec, name)}
         files = self.files(work) | asked
-        if self.spec.index:
-            from onefold.index.build import Clustering, keep
+        if self.indexed:
+            from onefold.index.build import Clustering, index_writer
 
             kept = Clustering(ids, clusters.confidence, last_id, self.clean_sources(table), fields)
-            files["index"] = partial(keep, self.spec, work, kept)
+            files["index"] = index_writer(self.spec, work, kept)
 
         def explain(one_id: str, other_id: str) -> Explanation:
             one, other = table.row_of(one_id), table.row_of(other_id)

@@ -13,6 +13,7 @@ from onefold.files.labels import read_pairs
 from onefold.files.metadata import Metadata
 from onefold.files.table import Table, references_alike
 from onefold.pairwise import warnings
+from onefold.pairwise.clustering import link_rivals
 from onefold.pairwise.explanation import explain_rows
 from onefold.pairwise.inputs import Inputs
 from onefold.pairwise.job import SHARD_PAIRS, Batches, PairJob
@@ -23,7 +24,7 @@ from onefold.pairwise.work import FLOOR, Assembled, Fitted, Work
 from onefold.pipeline.explanation import Explanation
 from onefold.pipeline.result import Result
 from onefold.pipeline.steps import PART, Step, Value, apply, constant
-from onefold.plugin.data import Evidence, Pairs, ScoredPairs, single_partners
+from onefold.plugin.data import Evidence, Pairs, ScoredPairs
 from onefold.spec import JobSpec
 from onefold.toolkit.arrays import Floats, Ints
 
@@ -50,11 +51,7 @@ class Link(PairJob):
         return references_alike([self.table(path) for path in self.spec.inputs])
 
     def rivals(self, tables: Sequence[Table]) -> list[tuple[Ints, str]]:
-        split, size = len(tables[0].frame), sum(len(table.frame) for table in tables)
-        sides = zip(
-            np.split(np.arange(size), [split]), single_partners(self.spec.cardinality), strict=True
-        )
-        return [(rows, f"the links are {self.spec.cardinality}") for rows, one in sides if one]
+        return link_rivals([len(table.frame) for table in tables], self.spec.cardinality)
 
     @cached_property
     def read_pairs(self) -> Step[tuple[Ints, Ints]]:
@@ -137,7 +134,12 @@ class Link(PairJob):
             self.plan, work, counts, clusterer, _in_the_running(evidence, links), warned
         )
         metadata = _metadata(left, right, rows)
-        return Result(frame, summary, explain, self.files(work), metadata, rows=rows["left"])
+        files = self.files(work)
+        if self.indexed:
+            from onefold.index.build import index_writer
+
+            files["index"] = index_writer(self.spec, work, None)
+        return Result(frame, summary, explain, files, metadata, rows=rows["left"])
 
     def _read_asked(self, inputs: Inputs) -> tuple[Ints, Ints]:
         path = str(self.spec.pairs)

@@ -1,9 +1,11 @@
-"""From scored pairs to clusters of records that obey what the user has said."""
+"""What the user has said that clusters and links must obey."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from onefold.pairwise.work import Assembled
-from onefold.plugin.data import Clusters, ScoredPairs
+from onefold.plugin.data import Cardinality, Clusters, ScoredPairs, single_partners
 from onefold.toolkit.arrays import Ints
 
 
@@ -23,6 +25,14 @@ def clean_rivals(bits: Ints | None) -> list[tuple[Ints, str]]:
         for bit in ([] if bits is None else np.unique(bits).tolist())
         if bit
     ]
+
+
+def link_rivals(sizes: Sequence[int], cardinality: Cardinality) -> list[tuple[Ints, str]]:
+    """The rows of each side of a link that no partner may have two of, with that as a reason."""
+    sides = zip(
+        np.split(np.arange(sum(sizes)), sizes[:1]), single_partners(cardinality), strict=True
+    )
+    return [(rows, f"the links are {cardinality}") for rows, one in sides if one]
 
 
 def obedient(

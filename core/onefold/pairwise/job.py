@@ -40,6 +40,8 @@ class PairJob(Job):
     def __init__(self, spec: JobSpec, attached: Mapping[str, Any] | None = None) -> None:
         super().__init__(spec, attached)
         self.types = field_types()
+        # Whether the result can write an index. A service asks for one, whatever the spec says.
+        self.indexed = bool(spec.index)
         if lacking := [k for k in ("blocker", "featurizer", "matcher") if k not in self.plan]:
             raise SpecError(f"{spec.job} needs a {lacking[0]}, and {spec.method!r} has none")
         if spec.model and spec.labels:

@@ -102,7 +102,8 @@ def write_outputs(result: Result, spec: JobSpec) -> None:
     """All of them, or none."""
     with transaction():
         for setting, write in result.files.items():
-            write(getattr(spec, setting))
+            if path := getattr(spec, setting):
+                write(path)
         if spec.output:
             result.write(spec.output)
 

@@ -11,7 +11,9 @@ from onefold import JobSpec
 from onefold_api.app import create_app
 from onefold_api.review.cache import ResultCache
 from onefold_api.review.local import LocalQueue
-from onefold_api.review.staging import repeated
+from onefold_api.review.staging import given_decisions, repeated, tables_now
+from onefold_auto.matcher import SelfTaught
+from onefold_auto.supervised.matcher import Supervised
 from onefold_workers.store import FolderStore
 from tests.bibliography import invent
 from tests.invented import groups
@@ -26,7 +28,7 @@ class Review:
     def __init__(self, folder, *inputs, job="dedupe", most_rows=10_000, **settings):
         queue = LocalQueue(folder / "scratch")
         (answers := FolderStore(folder / "home")).create()
-        results = ResultCache(queue, most_rows, answers, queue.run_of)
+        results = ResultCache(queue, most_rows, answers)
         app = create_app(queue, TOKEN, 10**6, results)
         self.http = TestClient(app, headers={"Authorization": f"Bearer {TOKEN}"})
         self.follow(queue.open(JobSpec(job=job, inputs=list(map(str, inputs)), **settings)))
@@ -79,7 +81,9 @@ def test_a_stored_job_whose_decisions_are_row_numbers_is_repeated(tmp_path, peop
     (tmp_path / "d.csv").write_text("left_id,right_id,match\n3,9,1\n")
     spec = JobSpec(job="dedupe", inputs=["people.csv"], decisions="d.csv")
     (store := FolderStore(tmp_path)).create()
-    assert repeated(store, spec).decisions.rows() == [("3", "9", True)]
+    assert repeated(store, spec).column("group", [2, 8]).tolist() == [0, 0]
+    given = given_decisions(str(store.root / spec.decisions), spec, tables_now(store, spec))
+    assert given.rows() == [("3", "9", True)]
 
 
 def test_pages_and_bars_cover_the_result(review):
@@ -207,3 +211,25 @@ def test_a_join_is_reviewed_by_its_pairs(tmp_path, people):
     answered = review.answer(*pairs.row(0)[:2], False)
     assert answered.is_success, answered.text
     assert review.http.get(f"{review.path}/questions").is_success
+
+
+def test_an_index_is_reviewed_as_it_stands(tmp_path, people, monkeypatch):
+    rows, path = people.drop("entity"), tmp_path / "index"
+    decisions = pl.DataFrame({"left_id": ["r30"], "right_id": ["r31"], "match": [1]})
+    onefold.dedupe(rows[20:], index=path, decisions=decisions, ignore=["zip"])
+    index = onefold.Index.open(path)
+    index.add(pl.concat([rows[:20], rows[40:41].with_columns(city=pl.lit("Ely"))]))
+    with monkeypatch.context() as patch:
+        patch.setattr(SelfTaught, "fit", None)
+        patch.setattr(Supervised, "fit", None)
+        review = Review(tmp_path, path)
+        assert (
+            review.file()
+            .select("id", "cluster_id")
+            .equals(index.export().frame["id", "cluster_id"])
+        )
+        [asked] = review.get("questions", limit=1)
+    explained = index.explain(asked["left_id"], asked["right_id"])
+    assert (asked["probability"], asked["matched"]) == (explained.probability, explained.matched)
+    assert review.answer(asked["left_id"], asked["right_id"], True).json()["same"] == 2
+    assert review.rerun()["summary"]["columns"]["zip"] == "ignored"

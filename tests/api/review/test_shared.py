@@ -121,6 +121,8 @@ def test_a_rewritten_input_is_never_taken_for_the_results_rows(empty, small, job
     rows.write_parquet(path)
     inputs = [path.name, *([empty.client.upload(small)] if job == "link" else [])]
     status = empty.run_here({"job": job, "inputs": inputs, "output": output}).check()
+    # Without its index, it is as a job of the first release, which has to be repeated.
+    shutil.rmtree((empty.client.store.root / status.files["output"]).parents[1] / "index")
     early = Api(empty, status.id)
     assert early.get("scores")
 
@@ -134,16 +136,56 @@ def test_a_rewritten_input_is_never_taken_for_the_results_rows(empty, small, job
         assert (refused.status_code, "inputs have changed" in refused.text) == (409, True)
 
 
-def test_nor_is_a_table_that_has_changed_in_postgresql(empty, small, postgres_url, monkeypatch):
+def test_a_job_is_not_rerun_on_a_table_that_has_changed(empty, small, postgres_url, monkeypatch):
     write_table(pl.read_csv(small), f"{postgres_url}#reviewed")
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
     empty.client.store.check()
     spec = {"job": "dedupe", "inputs": [source := f"{shown(postgres_url)}#reviewed"]}
     job = empty.run_here(spec, allow_url=(source,)).check().id
-    assert Api(empty, job).post("match", record={"city": "Bo"}).is_success
+    before = Api(empty, job).post("match", record={"city": "Bo"}).raise_for_status().json()
     with psycopg.connect(postgres_url) as database:
         database.execute("update reviewed set id = 199 - id")
-    assert Api(empty, job).post("match", record={"city": "Bo"}).status_code == 409
+    assert Api(empty, job).post("match", record={"city": "Bo"}).json() == before
+    assert Api(empty, job).post("rerun").status_code == 409
+
+
+@pytest.mark.parametrize("job", ["dedupe", "link"])
+def test_the_evidence_needs_neither_the_inputs_nor_another_run(empty, small, job):
+    inputs = [empty.client.upload(small)] * (1 + (job == "link"))
+    api = Api(empty, empty.run_here({"job": job, "inputs": inputs}).check().id)
+    shutil.rmtree(empty.client.store.root / "uploads")
+    assert api.get("scores")
+    [asked] = api.get("questions", limit=1)
+    assert api.answer(asked["left_id"], asked["right_id"], False)["different"] == 1
+
+
+@pytest.mark.parametrize("on_s3", [False, True])
+def test_a_named_index_is_changed_by_jobs_and_read_over_http(
+    empty, small, tmp_path, request, on_s3
+):
+    store = f"{request.getfixturevalue('s3_bucket')}/named" if on_s3 else None
+    cluster, rows = Cluster(tmp_path, store=store, url=empty.url), pl.read_csv(small)
+    http, new = browser(cluster.client), rows[:1].with_columns(id=1000)
+    new.write_csv(tmp_path / "new.csv")
+
+    def run(job, *files, **settings):
+        inputs = [cluster.client.upload(file) for file in files]
+        return cluster.run_here({"job": job, "inputs": inputs, "index": "people", **settings})
+
+    assert http.get("/indexes/people").status_code == 404
+    assert "is no index" in run("export").error
+    run("dedupe", small).check()
+    assert run("add", tmp_path / "new.csv").summary["counts"]["rows added"] == 1
+    assert http.get("/indexes/people/explanation?one=0&other=1000").json()["matched"]
+    run("remove", ids=[0]).check()
+    assert http.get("/indexes/people").json()["rows"] == len(rows)
+    found = http.post("/indexes/people/match", json={"record": new.row(0, named=True)}).json()
+    exported = pl.read_csv(http.get(f"/jobs/{run('export').id}/result").content)
+    assert exported.filter(id=1000)["cluster_id"].item() == found[0]["cluster_id"]
+    for name in ("../people", "s3://bucket/people", "/people"):
+        assert http.post("/jobs", json={"job": "export", "index": name}).status_code == 422
+    assert http.delete("/indexes/people").status_code == 204
+    assert cluster.stored("indexes") == []
 
 
 def test_a_result_that_is_no_longer_kept_open_is_freed(empty, tmp_path):

@@ -12,10 +12,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from onefold.errors import OnefoldError
 from onefold.files.location import Location
+from onefold.pairwise.job import PairJob
 from onefold.pipeline.job import Job, job_for
 from onefold.pipeline.local import compute, run_together, write_outputs
 from onefold.pipeline.model import saved_stages
@@ -23,6 +25,7 @@ from onefold.pipeline.result import Result
 from onefold.pipeline.steps import Schedule, Step, Value
 from onefold.spec import READS, JobSpec
 from onefold_workers.confinement import (
+    JOB_INDEX,
     check_paths,
     check_urls,
     index_key,
@@ -103,6 +106,8 @@ class JobExecutor:
             if self._needs_another_worker(spec, claim.lease):
                 return False
             job = job_for(spec)
+            if isinstance(job, PairJob):
+                job.indexed = True
             self._job = job, job.result()
         return (self._lead if claim.units == [LEAD] else self._help)(*self._job, claim)
 
@@ -224,11 +229,20 @@ class JobExecutor:
             for setting in names:
                 (folder / setting).mkdir()
             paths = {setting: str(folder / name) for setting, name in names.items()}
+            self._keep_evidence(result, folder)
             write_outputs(result, job.spec.model_copy(update=paths))
         files = {setting: f"{key}/{Location.parse(name).path}" for setting, name in names.items()}
         if not self._finish(lease, "done", files=files, summary=result.summary):
             self._discard(lease)
         return False
+
+    def _keep_evidence(self, result: Result, folder: Path) -> None:
+        """A table job's index, for the review page. A stage that cannot be saved fails no job."""
+        if write := result.files.get("index"):
+            try:
+                write(str(folder / JOB_INDEX))
+            except OnefoldError as error:
+                log("kept no index", logging.WARNING, job=self._id, **describe(error))
 
     def _discard_if_over(self, lease: Lease) -> bool:
         """While the job is open, parts may have been accepted in a call whose reply was lost."""
