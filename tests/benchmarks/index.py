@@ -125,9 +125,11 @@ def kills(folder, scratch):
 def match(folder, scratch):
     table, asked = held_out(folder, scratch)
     onefold.dedupe(table, index=scratch / "index")
-    index = onefold.Index.open(scratch / "index")
-    asked = {row: cells for row, cells in asked.items() if any(cells.values())}
-    report_lookups(folder, asked, lambda record: next(map(vars, index.match(record)), None))
+    for opener in (onefold.Index, onefold.Finder):
+        start = time.perf_counter()
+        match = opener.open(scratch / "index").match
+        print(f"{opener.__name__} opened in {time.perf_counter() - start:.2f} s;", end=" ")
+        report_lookups(folder, asked, lambda record, f=match: next(map(vars, f(record)), None))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Stable ids, incremental runs, look-ups and the review page, on a table of people.
+"""Stable ids, look-ups over HTTP and the review page, on a table of people.
 
-    python -m tests.benchmarks.lasting FOLDER [ids|incremental|match|http|page]...
+    python -m tests.benchmarks.lasting FOLDER [ids|http|page]...
 
 FOLDER holds records.csv, with an id column, and truth.csv.
 """
@@ -20,7 +20,7 @@ import numpy as np
 import polars as pl
 
 import onefold
-from tests.benchmarks.tables import ONEFOLD, timed
+from tests.benchmarks.tables import ONEFOLD
 from tests.workers.cluster import until
 
 LOOKUPS = 2000
@@ -41,28 +41,14 @@ def ids(folder, scratch):
     )
 
 
-def incremental(folder, scratch):
-    """The last hundredth of the rows is new. Whole commands, with CSV files."""
-    rows, (old, model, out) = rows_in(folder), (scratch / name for name in ("a.csv", "m", "b.csv"))
-    onefold.dedupe(rows.head(len(rows) * 100 // 101), output=old, save_model=model)
-    full = [ONEFOLD, "dedupe", folder / "records.csv", "-o", out]
-    commands = {"full": full, "incremental": [*full, "--previous", old, "--model", model]}
-    times = {name: [] for name in commands}
-    for _ in range(3):
-        for name, command in commands.items():
-            times[name].append(timed(command)[0])
-            f1 = onefold.evaluate(out, folder / "truth.csv")["f1"]
-            print(f"{name:12}{times[name][-1]:5.2f} s, F1 {f1:.4f}")
-    print(f"{np.median(np.divide(*times.values())):.2f}x as fast")
-
-
 def held_out(folder, scratch):
-    """A table less some rows, and those rows, each without two of its fields."""
+    """A table less some rows, and those rows, each without two fields if it has many."""
     rows, draw = rows_in(folder).sample(fraction=1, shuffle=True, seed=0), np.random.default_rng(0)
     rows[LOOKUPS:].write_csv(scratch / "table.csv")
     columns = [name for name in rows.columns if name != "id"]
+    dropped = 2 if len(columns) > 4 else 0
     asked = {
-        row["id"]: {str(name): row[name] for name in draw.permutation(columns)[2:]}
+        row["id"]: {str(name): row[name] for name in draw.permutation(columns)[dropped:]}
         for row in rows.head(LOOKUPS).to_dicts()
     }
     return scratch / "table.csv", asked
@@ -83,14 +69,6 @@ def report_lookups(folder, asked, best_of):
     findable = sum(entity[row] in known for row in asked)
     print(f"median {np.median(times):.2f} ms, p99 {np.percentile(times, 99):.2f} ms;", end=" ")
     print(f"precision {right / (right + wrong):.3f}, recall {right / findable:.3f}")
-
-
-def match(folder, scratch):
-    table, asked = held_out(folder, scratch)
-    result, start = onefold.dedupe(table), time.perf_counter()
-    finder = onefold.Finder.open(result)
-    print(f"opened in {time.perf_counter() - start:.1f} s")
-    report_lookups(folder, asked, lambda record: next(map(vars, finder.match(record)), None))
 
 
 @contextmanager
@@ -152,7 +130,7 @@ def page(folder, scratch):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (ids, incremental, match, http, page)}
+    suites = {suite.__name__: suite for suite in (ids, http, page)}
     for suite in sys.argv[2:] or suites:
         with tempfile.TemporaryDirectory() as name:
             suites[suite](Path(sys.argv[1]), Path(name))

@@ -14,10 +14,10 @@ import polars as pl
 from onefold.errors import SpecError
 from onefold.files.read import read_table
 from onefold.index.entities import Index
-from onefold.index.lookup import Reader
 from onefold.index.place import is_index
 from onefold.index.snapshot import Snapshot
-from onefold.lasting.previous import whole_numbers
+from onefold.lookup.finder import Finder
+from onefold.master_data.previous import whole_numbers
 from onefold.pairwise.decided_rows import with_cells
 from onefold_api.dependencies import Jobs
 from onefold_api.review.answer_log import AnswerLog, folder_for
@@ -116,7 +116,7 @@ class OpenResult:
         return Evidence(self._snapshot(), self.sheet())
 
     @_once
-    def reader(self) -> Reader:
+    def finder(self) -> Finder:
         """For look-ups, in the clusters that the sheet shows."""
         if self.status.spec.job != "dedupe":
             raise SpecError("records can be looked up only in the result of a dedupe")
@@ -124,7 +124,7 @@ class OpenResult:
         if self._own_index() is None:
             ids = whole_numbers(self.sheet().frame["cluster_id"], "the result")
             snapshot = snapshot.with_clusters(snapshot.alive(), ids.fill_null(-1).to_numpy())
-        return Reader(snapshot)
+        return Finder(snapshot)
 
     @_once
     def _own_index(self) -> Index | None:

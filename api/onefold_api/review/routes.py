@@ -56,7 +56,7 @@ class ShownConflict(Conflict):
 @router.post("/match")
 def match(lookup: Lookup, finished: Finished) -> list[Match]:
     """The entities of a dedupe's result that one record is likeliest to be, with reasons."""
-    return finished.reader().match(lookup.record, lookup.top)
+    return finished.finder().match(lookup.record, lookup.top)
 
 
 @router.get("/outline")

@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +14,6 @@ from onefold.cli.summary import aligned
 
 if TYPE_CHECKING:
     from onefold.index.lookup import Match
-    from onefold.lookup.finder import Match as Found
 
 
 @click.command(params=spec_options(("id", "ignore", "types", "labels", "decisions", "model")))
@@ -38,23 +36,23 @@ def match(result: str, cells: tuple[str, ...], top: int, as_json: bool, **given:
     record = assigned(cells, "COLUMN=VALUE")
     spec = spec_from("dedupe", given | {"inputs": (result,)})
 
-    matches: Sequence[Match | Found]
     with compile_notice():
         if index := index_named(spec):
             matches = index.match(record, top)
         else:
-            from onefold.lookup.finder import Finder
+            from onefold.index.lookup import Reader
+            from onefold.lookup.finder import index_of
 
             settings = spec.model_dump(exclude={"job", "inputs"}, exclude_defaults=True)
             with progress_bars() as progress:
-                matches = Finder.open(result, progress, **settings).match(record, top)
+                matches = Reader(index_of(result, progress, settings)).match(record, top)
     if as_json:
         click.echo(json.dumps([asdict(found) for found in matches], indent=2))
     else:
         click.echo("\n\n".join(map(_shown, matches)) or "No row shares anything with this record.")
 
 
-def _shown(found: Match | Found) -> str:
+def _shown(found: Match) -> str:
     title = f"cluster {found.cluster_id}: probability {found.probability:.3f}, rows {found.size}"
     rows = [("field", "asked", found.id, "similarity", "weight"), *map(evidence_row, found.fields)]
     return f"{title}\n{textwrap.indent(aligned(rows), '  ')}"

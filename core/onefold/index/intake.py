@@ -56,8 +56,12 @@ def normalised(
 ) -> Normalised:
     fields, placeholders = [], []
     for reading, kind in snapshot.stages.readings:
-        texts = pl.concat([cells(frame, reading.columns[0]), context[reading.name]])
-        field = encode(reading.name, kind, [texts])
+        if not (texts := cells(frame, reading.columns[0])).count():
+            fields.append(
+                Field.of(reading.name, kind, np.full(len(frame), -1, np.int32), texts[:0])
+            )
+            continue
+        field = encode(reading.name, kind, [pl.concat([texts, context[reading.name]])])
         field = replace(field, codes=field.codes[: len(frame)].copy())
         if kind.personal:
             terms = keys.placeholder_terms(field)
@@ -72,7 +76,8 @@ def normalised(
 
 
 def _by_row(field: Field) -> pl.Series:
-    return field.values.gather(pl.Series(field.codes).replace(-1, None)).alias(field.name)
+    padded = field.values.clone().append(field.values.clear(1))
+    return padded.gather(field.codes % len(padded)).alias(field.name)
 
 
 @dataclass(frozen=True)

@@ -109,8 +109,7 @@ class Keys(Stored):
 
 def _by_row(field: Field, by_value: pl.Series) -> Hashes:
     """Each row's hash, or zero if it has no value."""
-    texts = by_value if by_value.dtype == pl.String else by_value.cast(pl.String)
-    hashes: Hashes = np.append(text_hashes(texts), np.uint64(0))[field.codes]
+    hashes: Hashes = np.append(text_hashes(by_value), np.uint64(0))[field.codes]
     return hashes
 
 

@@ -33,6 +33,9 @@ _BUDGET, _STRETCH = 2000, 30
 # A featurizer that is not frozen is fitted on the rows found, and on this many others.
 _SAMPLE = 2000
 
+# The size of a row's cluster, its id, and its cells by field.
+type Described = tuple[int, str, dict[str, str | None]]
+
 
 @dataclass(frozen=True)
 class Match:
@@ -60,25 +63,21 @@ class Reader:
         if not 1 <= top <= MOST_MATCHES:
             raise SpecError(f"top must be from 1 to {MOST_MATCHES}")
         texts = self._texts(record)
-        found, features = self._compared(texts, _COMPARED + _COMPARED_EACH * top)
-        if features is None:
+        if (compared := self._compared(texts, _COMPARED + _COMPARED_EACH * top)) is None:
             return []
-        snapshot, matcher = self.snapshot, self.snapshot.stages.model.stages["matcher"]
-        cluster = snapshot.clusters(found)[0]
+        (rows, cluster, features), matcher = compared, self.snapshot.stages.model.stages["matcher"]
         closest, probability = _ranked(matcher, features, cluster, top)
         shown = Features(features.columns, features.values[closest])
-        rows, cluster, weights = found[closest], cluster[closest], matcher.weigh(shown)
-        members = snapshot.clusters(snapshot.members(cluster))[0]
-        ids, others = snapshot.ids(rows), self._shown(rows)
+        weights = matcher.weigh(shown)
         return [
             Match(
-                int(cluster[i]),
+                int(cluster[closest[i]]),
                 float(probability[i]),
-                int((members == cluster[i]).sum()),
-                ids[i],
-                _evidence(shown, weights, i, texts, others[i]),
+                size,
+                row_id,
+                _evidence(shown, weights, i, texts, other),
             )
-            for i in range(len(rows))
+            for i, (size, row_id, other) in enumerate(self._described(rows[closest]))
         ]
 
     def explain(self, one: int, other: int, matched: bool) -> Explanation:
@@ -120,25 +119,38 @@ class Reader:
         pairs = snapshot.pairs(np.union1d(one, other)).pairs
         return bool((np.isin(pairs.left, one) != np.isin(pairs.right, one)).any())
 
-    def _compared(self, texts: Mapping[str, str], count: int) -> tuple[Ints, Features | None]:
-        """The same search as for a new row, in a segment that is never written."""
+    def _compared(self, texts: Mapping[str, str], count: int) -> tuple[Ints, Ints, Features] | None:
+        """The nearest rows, with their clusters and features.
+
+        It is the same search as for a new row, in a segment that is never written.
+        """
         snapshot = self.snapshot
         frame = pl.DataFrame([pl.Series(c, [texts.get(c)], pl.String) for c in self.columns])
         asked = normalised(snapshot, frame, self._context)
         if all(field.codes[0] < 0 for field in asked.records.fields):
-            raise InputError(f"the record has no value to look up in: {', '.join(self.columns)}")
+            raise self._no_value()
         postings = list(asked.postings(snapshot.stages.facts))
         own = replace(snapshot.next_segment(), postings=packed(postings, snapshot.end))
         counting = snapshot.plus(own)
         effort = Effort(count, _BUDGET, _STRETCH)
         rows = found = nearest(counting, postings, np.array([snapshot.end]), effort)[1]
         if not len(found):
-            return found, None
+            return None
         if snapshot.stages.facts.featurizer is None:
             rows = np.append(found, np.setdiff1d(self._sample, found))
         records = records_of(snapshot, pl.concat([values_of(snapshot, rows), asked.values()]))
         pairs = Pairs.of(np.arange(len(found)), np.full(len(found), len(rows)))
-        return found, scorer_for(counting, records).features(records, pairs)
+        features = scorer_for(counting, records).features(records, pairs)
+        return found, snapshot.clusters(found)[0], features
+
+    def _described(self, rows: Ints) -> list[Described]:
+        snapshot = self.snapshot
+        cluster = snapshot.clusters(rows)[0]
+        sizes = (cluster[:, None] == snapshot.clusters(snapshot.members(cluster))[0]).sum(axis=1)
+        return list(zip(sizes.tolist(), snapshot.ids(rows), self._shown(rows), strict=True))
+
+    def _no_value(self) -> InputError:
+        return InputError(f"the record has no value to look up in: {', '.join(self.columns)}")
 
     @cached_property
     def _context(self) -> dict[str, pl.Series]:

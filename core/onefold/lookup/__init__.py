@@ -1,1 +1,1 @@
-"""Looks single records up in a finished dedupe."""
+"""Quick look-ups, in an index or a result that is loaded into memory."""

@@ -1,148 +1,71 @@
-"""Ranks the entities of a result for one record."""
+"""`Finder`, for many look-ups in one index or result."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
-from onefold.errors import SpecError
 from onefold.files.content import EncodedPath
 from onefold.files.table import find_column
+from onefold.index.build import Clustering, built
+from onefold.index.entities import Index
+from onefold.index.lookup import Match
+from onefold.index.snapshot import Snapshot
 from onefold.jobs.dedupe import Dedupe
 from onefold.kinds import check_spec
-from onefold.lookup.asking import Asker
-from onefold.lookup.comparing import comparer
-from onefold.lookup.shortlist import Shortlist
+from onefold.lookup.memory import quickest_reader
 from onefold.master_data.previous import Previous, read_previous
-from onefold.pairwise.explanation import by_field
 from onefold.pairwise.inputs import Inputs
-from onefold.pairwise.work import Fitted
-from onefold.pipeline.explanation import FieldEvidence
+from onefold.pairwise.work import Fitted, Work
 from onefold.pipeline.local import Progress, compute, spec_for
 from onefold.pipeline.result import Result
-from onefold.pipeline.steps import apply, constant
-from onefold.plugin.data import Features
+from onefold.pipeline.steps import apply
 from onefold.plugin.fields import Field
-from onefold.toolkit.arrays import Floats, Ints, run_starts
-
-MOST_MATCHES = 100
-# Records compared for any look-up, and for each entity that it asks for.
-_COMPARED, _COMPARED_EACH = 30, 4
-
-
-@dataclass(frozen=True)
-class Match:
-    """An entity of `size` rows. `probability` is that the record is this entity, judged on its own.
-
-    `id` names the entity's closest row, and in `fields`, `one` is the record's cell and `other`
-    that row's.
-    """
-
-    cluster_id: int
-    probability: float
-    size: int
-    id: str
-    fields: tuple[FieldEvidence, ...]
 
 
 class Finder:
-    """Building one reads the whole result. After that, any threads may call `match`."""
+    """It keeps the state that it opened. Any threads may call `match`."""
 
-    def __init__(
-        self, inputs: Inputs, fields: Sequence[Field], fitted: Fitted, cluster_ids: pl.Series
-    ) -> None:
-        """From a dedupe's steps, and each row's cluster."""
-        table, records = inputs.tables[0], fitted.assembled.records
-        self._scorer, self._ids = fitted.scorer, table.ids.cast(pl.String).rechunk()
-        used = {field.name for field in records.fields}
-        evidence = [field for field in fields if field.name in used]
-        self._asker, self._shortlist = Asker(table, evidence), Shortlist(records)
-        self._compare = comparer(self._scorer.featurizer, records)
-        self._row = fitted.assembled.row_of_record()
-        self._clusters, entity, self._sizes = np.unique(
-            cluster_ids.cast(pl.Int64).to_numpy(), return_inverse=True, return_counts=True
-        )
-        self._entity = entity[self._row]
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._reader = quickest_reader(snapshot)
 
     @classmethod
-    def open(cls, result: Any, progress: Progress | None = None, **settings: Any) -> Self:
-        """From a `Result`, or its file or frame. Give the `settings` that the dedupe had.
+    def open(cls, source: Any, progress: Progress | None = None, **settings: Any) -> Self:
+        """From an index, or else from a `Result`, or its file or frame.
 
-        The matcher is learned from the result's rows again, unless a `model` is given.
+        For a result, give the `settings` that the dedupe had. The matcher is learned from its rows
+        again, unless a `model` is given.
         """
-        source = result.frame if isinstance(result, Result) else result
-        name = str(source) if isinstance(source, str | os.PathLike) else "the result"
-        spec, attached = spec_for("dedupe", [name], settings)
-        path = isinstance(source, str | os.PathLike)
-        finished = read_previous(EncodedPath(name, spec.encoding) if path else source, name)
-        check_spec(spec)
-        job = Dedupe(spec, {**attached, name: _named_rows(finished, spec.id)})
-        learned = job.read.output, job.normalise.outputs, job.fitted()
-        finder = apply(cls, *learned, constant(pl.Series(finished.cluster)))
-        return compute(finder, spec.threads, progress)
+        index = source if isinstance(source, Index) else Index.found_at(source, settings)
+        return cls(index.reader().snapshot if index else index_of(source, progress, settings))
 
     @property
     def columns(self) -> list[str]:
         """The columns that count as evidence."""
-        return list(self._asker.columns)
+        return self._reader.columns
 
     def match(self, record: Mapping[str, Any], top: int = 5) -> list[Match]:
         """The likeliest entities, best first. Any of the record's fields may be missing."""
-        if not 1 <= top <= MOST_MATCHES:
-            raise SpecError(f"top must be from 1 to {MOST_MATCHES}")
-        texts = self._asker.texts(record)
-        values, codes = self._asker.values(texts)
-        found = self._shortlist.best(values, codes, _COMPARED + _COMPARED_EACH * top)
-        if not len(found):
-            return []
-        rank = np.argsort(self._entity[found], kind="stable")
-        found = found[rank]
-        features = self._scorer.arranged(self._compare(values, found))
-        closest, probability = self._ranked(features, self._entity[found], rank, top)
-        shown = Features(features.columns, features.values[closest])
-        weights = self._scorer.matcher.weigh(shown)
-        return [
-            self._described(int(found[place]), float(probability[i]), texts, shown, i, weights)
-            for i, place in enumerate(closest)
-        ]
+        return self._reader.match(record, top)
 
-    def _ranked(
-        self, features: Features, entity: Ints, rank: Ints, top: int
-    ) -> tuple[Ints, Floats]:
-        """The best entities' closest pairs and probabilities. Ties keep the shortlist's order."""
-        starts, matcher = np.flatnonzero(run_starts(entity)), self._scorer.matcher
-        together = matcher.predict_groups(features, np.append(starts, len(entity)))
-        closest = np.lexsort((rank, -matcher.predict(features), entity))[starts]
-        best = np.lexsort((rank[closest], -together))[:top]
-        return closest[best], together[best]
 
-    def _described(
-        self,
-        record: int,
-        probability: float,
-        texts: Mapping[str, str],
-        features: Features,
-        place: int,
-        weights: Floats | None,
-    ) -> Match:
-        row, entity = int(self._row[record]), self._entity[record]
-        shown = {name: (texts.get(name), c.cells[row]) for name, c in self._asker.columns.items()}
-        fields = by_field(
-            features.columns,
-            features.values[place],
-            None if weights is None else weights[place],
-            shown,
-        )
-        return Match(
-            int(self._clusters[entity]),
-            probability,
-            int(self._sizes[entity]),
-            self._ids[row],
-            fields,
-        )
+def index_of(result: Any, progress: Progress | None, settings: Mapping[str, Any]) -> Snapshot:
+    """An index in memory, with a result's clusters and no scored pairs."""
+    source = result.frame if isinstance(result, Result) else result
+    path = isinstance(source, str | os.PathLike)
+    name = str(source) if path else "the result"
+    spec, attached = spec_for("dedupe", [name], settings)
+    finished = read_previous(EncodedPath(name, spec.encoding) if path else source, name)
+    check_spec(spec)
+    job = Dedupe(spec, {**attached, name: _named_rows(finished, spec.id)})
+
+    def index(inputs: Inputs, fields: Sequence[Field], fitted: Fitted) -> Snapshot:
+        given = Clustering(finished.cluster, finished.confidence, finished.last_id, None, fields)
+        return built(job.spec, Work(inputs, fitted, (), ()), given)
+
+    learned = job.read.output, job.normalise.outputs, job.fitted()
+    return compute(apply(index, *learned), spec.threads, progress)
 
 
 def _named_rows(finished: Previous, id_column: str | None) -> pl.DataFrame:

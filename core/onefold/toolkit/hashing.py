@@ -18,8 +18,10 @@ _ESTIMATE_FROM = 10_000
 def text_hashes(texts: pl.Series) -> Hashes:
     """Each text's hash, or zero for a null."""
     hashes, start = np.zeros(len(texts), np.uint64), 0
-    present = texts.is_not_null().to_numpy()
-    for chunk in nanoarrow.c_array_stream(texts.cast(pl.String)):
+    present = texts.is_not_null().to_numpy() if texts.has_nulls() else np.ones(len(texts), bool)
+    for chunk in nanoarrow.c_array_stream(
+        texts if texts.dtype == pl.String else texts.cast(pl.String)
+    ):
         _validity, views, *buffers = chunk.buffers
         rows, start = slice(start, start + chunk.length), start + chunk.length
         _hash(views + 16 * chunk.offset, np.array(buffers, np.int64), present[rows], hashes[rows])

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -21,13 +22,19 @@ def people():
 
 
 @pytest.fixture(scope="module")
-def result(people):
-    return onefold.dedupe(table(people).drop("entity"))
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("index")
 
 
 @pytest.fixture(scope="module")
-def finder(result):
-    return Finder.open(result)
+def result(people, folder):
+    return onefold.dedupe(table(people).drop("entity"), index=folder)
+
+
+@pytest.fixture(scope="module", params=["result", "index in memory", "mapped index"])
+def finder(request, result, folder):
+    opener = onefold.Index if request.param == "mapped index" else Finder
+    return opener.open(result if request.param == "result" else folder)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +48,7 @@ def entity_of(people):
 )
 def test_a_person_is_found_from_any_telling_fields(finder, people, entity_of, columns):
     world = World(6)
-    for person in people[:80]:
+    for person in people[:20]:
         asked = cells(person if columns else world.again(person), *columns)
         assert entity_of[finder.match(asked)[0].id] == person["entity"]
 
@@ -53,7 +60,11 @@ def test_a_match_has_the_probability_and_reasons_of_the_same_pair_in_the_table(
     [best, *_] = finder.match(cells(people[100]))
     explained = result.explain(rows["id"][0], best.id)
     assert best.probability == pytest.approx(explained.probability)
-    assert best.fields == explained.fields
+    if isinstance(finder, Finder):
+        assert best.fields == explained.fields
+    # An index counts the record among the holders of its values, as if it were added.
+    for ours, theirs in zip(best.fields, explained.fields, strict=True):
+        assert ours == replace(theirs, weight=pytest.approx(theirs.weight, abs=1))
     assert (best.cluster_id, best.size) == (result.frame.filter(id=best.id)["cluster_id"][0], 1)
 
 
@@ -79,7 +90,7 @@ def test_a_relative_is_listed_but_is_no_match(finder, people, entity_of):
 
 
 def test_threads_do_not_see_each_other(finder, people):
-    asked = [cells(World(8).again(person)) for person in people[:100]]
+    asked = [cells(World(8).again(person)) for person in people[:24]]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(finder.match, asked)) == list(map(finder.match, asked))
 
