@@ -11,7 +11,7 @@ import numpy as np
 from onefold.errors import InputError, SpecError
 from onefold.pairwise import shards
 from onefold.pipeline.job import Job
-from onefold.pipeline.local import call
+from onefold.pipeline.local import call, keywords
 from onefold.pipeline.model import blaming_model, save_model
 from onefold.pipeline.result import Result
 from onefold.pipeline.steps import PART, Finished, Step, Value, apply, constant
@@ -38,13 +38,29 @@ _RANDOM_PAIRS = 20_000
 _BY_WORDS, _WORD_QUERIES = 20, 16_384
 
 
-def align(left: Any, right: Any, anchors: Any = None, **settings: Any) -> Result:
+def align(
+    left: Any,
+    right: Any,
+    anchors: Any = None,
+    *,
+    output: Any = None,
+    top: int | None = None,
+    id: str | None = None,
+    ignore: Sequence[str] | None = None,
+    model: Any = None,
+    save_model: Any = None,
+    **settings: Any,
+) -> Result:
     """Pair the objects of two files, tables, arrays or lists of texts, given some known pairs.
 
-    `anchors` is a file or table of left_id,right_id, or a sequence of such pairs. Rows without
-    ids are numbered from 1. `settings` are the fields of `JobSpec`.
+    Args:
+        anchors: A file or table of left_id,right_id, or a sequence of such pairs. Rows without
+            ids are numbered from 1.
+        top: List this many ranked candidates for each left object.
+
+    The other keywords are those of `onefold.dedupe`.
     """
-    return call("align", (left, right), {"anchors": anchors, **settings})
+    return call("align", (left, right), keywords(locals()))
 
 
 @dataclass(frozen=True)

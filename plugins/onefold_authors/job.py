@@ -17,7 +17,7 @@ from onefold.pairwise import shards
 from onefold.pairwise.rows import natural_order, numbered
 from onefold.pairwise.scorer import Scorer, fit_scorer
 from onefold.pipeline.job import Job
-from onefold.pipeline.local import call
+from onefold.pipeline.local import call, keywords
 from onefold.pipeline.model import Model, blaming_model, load_model, save_model
 from onefold.pipeline.result import Result
 from onefold.pipeline.steps import PART, Step, Value, apply, constant
@@ -40,13 +40,23 @@ TRAINING_PAIRS = 500_000
 _BATCH_PAIRS = 1_000_000
 
 
-def authors(papers: Any, **settings: Any) -> Result:
+def authors(
+    papers: Any,
+    *,
+    output: Any = None,
+    id: str | None = None,
+    threshold: float | None = None,
+    labels: Any = None,
+    model: Any = None,
+    save_model: Any = None,
+    **settings: Any,
+) -> Result:
     """Split each author name's papers into people.
 
-    `papers` is a file, a polars, pandas or Arrow table, or a list of dicts. `settings` are the
-    fields of `JobSpec`.
+    `papers` is a file, a polars, pandas or Arrow table, or a list of dicts. The keywords are those
+    of `onefold.dedupe`, and `settings` are the other fields of `JobSpec`.
     """
-    return call("authors", (papers,), settings)
+    return call("authors", (papers,), keywords(locals()))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from onefold.files.content import name_of
 from onefold.files.failures import reported
 from onefold.files.write import check_apart, write_table
 from onefold.pipeline.job import Job
-from onefold.pipeline.local import call
+from onefold.pipeline.local import call, keywords
 from onefold.pipeline.model import Model, blaming_model, load_model, save_model
 from onefold.pipeline.result import Result
 from onefold.pipeline.steps import PART, Step, Value, apply
@@ -50,13 +50,27 @@ _ROWS = {
 }
 
 
-def sources(*inputs: Any, **settings: Any) -> Result:
+def sources(
+    *inputs: Any,
+    output: Any = None,
+    labels: Any = None,
+    forms: Any = None,
+    fields: Any = None,
+    model: Any = None,
+    save_model: Any = None,
+    **settings: Any,
+) -> Result:
     """Group search forms by subject.
 
-    An input is a folder, an archive, a file, a list of attribute lists, or a table with the
-    columns `id` and `attributes` or `url` and `html`. `settings` are the fields of `JobSpec`.
+    Args:
+        inputs: Folders, archives, files, lists of attribute lists, or tables with the columns
+            `id` and `attributes` or `url` and `html`.
+        forms: Where to list each form, with its action and fields.
+        fields: Where to list the fields that a subject's forms share.
+
+    The other keywords are those of `onefold.dedupe`.
     """
-    return call("sources", inputs, settings)
+    return call("sources", inputs, keywords(locals()))
 
 
 @dataclass(frozen=True)

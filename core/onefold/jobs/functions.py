@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal
 
-from onefold.pipeline.local import call
+from onefold.pipeline.local import call, keywords
 from onefold.pipeline.result import Result
 from onefold.plugin.data import Cardinality
 
@@ -27,6 +27,7 @@ def dedupe(
     clean: Sequence[int] | None = None,
     labels: Any = None,
     decisions: Any = None,
+    index: Place | None = None,
     previous: Any = None,
     changes: Place | None = None,
     unique: Place | None = None,
@@ -59,6 +60,7 @@ def dedupe(
         clean: The inputs, counted from 1, that have no duplicates.
         labels: Known answers to learn from: `id,entity` or `left_id,right_id,match`.
         decisions: Answers that always hold: `left_id,right_id,match`.
+        index: A folder in which to keep an entity index, which rows can later join and leave.
         previous: An earlier `Result`, its frame or its file, whose cluster ids are kept.
         changes: Where to write `Result.changes`.
         unique: Where to write `Result.unique`.
@@ -76,7 +78,7 @@ def dedupe(
     Returns:
         A result whose `frame` has every row as given, with its `cluster_id` and `confidence`.
     """
-    return call("dedupe", inputs, _given(locals()) | settings)
+    return call("dedupe", inputs, keywords(locals()))
 
 
 def link(
@@ -119,9 +121,4 @@ def link(
     Returns:
         A result whose `frame` has `left_id`, `right_id`, `probability` and both sides' columns.
     """
-    return call("link", (left, right), _given(locals()) | settings)
-
-
-def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    others = ("inputs", "left", "right", "settings")
-    return {name: v for name, v in arguments.items() if v is not None and name not in others}
+    return call("link", (left, right), keywords(locals()))

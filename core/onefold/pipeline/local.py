@@ -113,6 +113,13 @@ def call(job: str, inputs: Sequence[Any], settings: Mapping[str, Any]) -> Result
     return run(*spec_for(job, inputs, settings))
 
 
+def keywords(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that were given, among the `locals()` of a job's function."""
+    fields = JobSpec.model_fields.keys() - {"inputs"}
+    given = {name: v for name, v in arguments.items() if name in fields and v is not None}
+    return given | dict(arguments["settings"])
+
+
 def function_for(job: str) -> Callable[..., Result]:
     """What `onefold.JOB` is, for a plugin's job."""
 

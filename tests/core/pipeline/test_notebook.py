@@ -6,7 +6,7 @@ import pytest
 from lxml import html
 
 import onefold
-from onefold.kinds import KINDS
+from onefold.kinds import job_kinds
 
 NAMES = ["Acme Roofing Ltd", "<b>Bolt</b> & Sons", "ACME ROOFING LTD", "<b>Bolt</b> & Sons", "Cray"]
 
@@ -42,9 +42,9 @@ def test_views_keep_text_as_text():
         assert NAMES[1] in [cell.text for cell in html.fromstring(view).iter("td")]
 
 
-@pytest.mark.parametrize("job", KINDS)
+@pytest.mark.parametrize("job", ["dedupe", "link", "authors", "sources", "align"])
 def test_every_setting_is_a_documented_keyword(job):
-    function = getattr(onefold, job)
-    assert set(KINDS[job].settings) <= set(inspect.signature(function).parameters)
+    function, settings = getattr(onefold, job), job_kinds()[job].settings
+    assert set(settings) <= set(inspect.signature(function).parameters)
     told = function.__doc__ + onefold.dedupe.__doc__
-    assert [name for name in KINDS[job].settings if f"{name}:" not in told] == []
+    assert [name for name in settings if f"{name}:" not in told] == []
