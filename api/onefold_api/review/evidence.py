@@ -42,15 +42,18 @@ class Evidence:
 
     def __init__(self, snapshot: Snapshot, sheet: Sheet) -> None:
         self.reader, self.sheet, self._stored = Reader(snapshot), sheet, snapshot.alive()
-        self.tables = (
-            [snapshot.exported(self._stored)]
-            if snapshot.manifest.split is None
-            else [
-                snapshot.table(rows, side) for side, rows in enumerate(snapshot.sides(self._stored))
-            ]
-        )
-        self._right_start = len(self._stored) - len(self.tables[-1].frame)
-        self._ids = pl.concat(table.ids.cast(pl.String).alias("id") for table in self.tables)
+        self._right_start = snapshot.manifest.split or 0
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        snapshot = self.reader.snapshot
+        if snapshot.manifest.split is None:
+            return [snapshot.exported(self._stored)]
+        return [snapshot.table(rows, i) for i, rows in enumerate(snapshot.sides(self._stored))]
+
+    @cached_property
+    def _ids(self) -> pl.Series:
+        return self.reader.snapshot.ids(self._stored)
 
     def scores(self) -> list[Bar]:
         return score_bars(self._scored.probability)

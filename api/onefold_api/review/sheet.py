@@ -126,14 +126,18 @@ class ClusterSheet(Sheet):
         name, row = pl.col("cluster_id"), pl.col("index")
         # A row whose cluster someone has blanked stands alone.
         first = pl.when(name.is_null()).then(row).otherwise(row.min().over(name))
-        firsts = frame.select(name).with_row_index().select(first).to_series()
-        numbers = firsts.rank("dense").cast(pl.Int32) - 1
-        super().__init__(frame, numbers.to_numpy(), _scores(frame["confidence"]))
+        firsts = frame.select(name).with_row_index().select(first).to_series().to_numpy()
+        numbers = np.cumsum(firsts == np.arange(len(frame)), dtype=np.int32)[firsts] - 1
+        super().__init__(frame, numbers, _scores(frame["confidence"]))
         self.columns = [name for name in frame.columns if name not in ("cluster_id", "confidence")]
-        self._rows, self._starts = numbers.arg_sort().to_numpy(), offsets_of(self.sizes)
 
     def rows_of(self, number: int) -> Ints:
-        return self._rows[self._starts[number] : self._starts[number + 1]]
+        rows, starts = self._by_group
+        return rows[starts[number] : starts[number + 1]]
+
+    @cached_property
+    def _by_group(self) -> tuple[Ints, Ints]:
+        return pl.Series(self.group_of_row).arg_sort().to_numpy(), offsets_of(self.sizes)
 
     def group(self, number: int) -> Group:
         rows = np.sort(self.rows_of(number))

@@ -32,4 +32,4 @@ def index_command(job: str) -> click.Command:
 
 
 def _run(job: str, quiet: bool, **given: Any) -> None:
-    run_job(job, quiet, given, "-" if job == "export" else None)
+    run_job(job, quiet, given)

@@ -61,17 +61,19 @@ def queue_options() -> list[click.Option]:
 def _run(job: str, quiet: bool, **given: Any) -> None:
     if not given["inputs"] and not given["spec"]:
         raise click.UsageError(f"{job} needs {' and '.join(kind_of(job).inputs)}")
-    run_job(job, quiet, given, "-")
+    run_job(job, quiet, given)
 
 
-def run_job(job: str, quiet: bool, given: dict[str, Any], default_output: str | None) -> None:
+def run_job(job: str, quiet: bool, given: dict[str, Any]) -> None:
     from onefold.cli.summary import print_summary
 
     how = Queued(*(given.pop(name) for name in Queued._fields))
     if how.queue is None and (how.detach or how.key or how.time_limit):
         raise click.UsageError("--detach, --key and --time-limit need --queue")
     spec = spec_from(job, given)
-    spec = spec.model_copy(update={"output": spec.output or default_output})
+    # A job that keeps its result in an index writes a table only if it is asked to.
+    default = None if spec.index and job != "export" else "-"
+    spec = spec.model_copy(update={"output": spec.output or default})
     if how.queue is None:
         summary = _run_here(spec, quiet)
     else:

@@ -51,6 +51,8 @@ def _plain(dtype: Any) -> Any:
     match dtype:
         case pl.Categorical() | pl.Enum():
             return pl.String
+        case pl.Int128() | pl.UInt128():
+            return pl.Decimal(38, 0)
         case pl.List():
             return pl.List(_plain(dtype.inner))
         case pl.Struct():

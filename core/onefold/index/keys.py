@@ -17,6 +17,7 @@ from onefold.plugin.frozen import Postings
 from onefold.plugin.state import Stored
 from onefold.toolkit.arrays import Hashes, Ints, expand, offsets_of
 from onefold.toolkit.dictionary import hashed_dictionary
+from onefold.toolkit.grouping import grouping
 from onefold.toolkit.hashing import text_hashes
 
 # Each joint key costs eight bytes a row.
@@ -88,7 +89,7 @@ class Keys(Stored):
         return cls([pair for _, pair in joint[:_JOINT_KEYS]], wordy)
 
     def postings(self, records: Records, words: Postings | None) -> Iterator[Postings]:
-        """`words` are the featurizer's own terms, if it has any."""
+        """Each part is sorted by row. `words` are the featurizer's own terms, if it has any."""
         keys = [_by_row(field, field.values) for field in records.fields]
         yield Postings(np.arange(len(records)), _content(keys, records))
         for field, hashes in zip(records.fields, keys, strict=True):
@@ -104,7 +105,8 @@ class Keys(Stored):
                 starts = _by_row(field, field.values.str.head(_NAME_START))
                 yield _held(terms_of(f"start of {field.name}", starts), starts)
         if words is not None:
-            yield Postings(words.record, featurizer_terms(words.term))
+            order = grouping(words.record)
+            yield Postings(words.record[order], featurizer_terms(words.term[order]))
 
 
 def _by_row(field: Field, by_value: pl.Series) -> Hashes:

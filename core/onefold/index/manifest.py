@@ -69,6 +69,10 @@ class Manifest(BaseModel):
             )
         return cls.model_validate(fields)
 
+    def outdates(self, file: str) -> bool:
+        """A file of a generation to come may be that of a writer who has yet to commit."""
+        return int(file.partition("-")[0]) <= self.generation and not self.names(file)
+
     def names(self, file: str) -> bool:
         stem, _, kind = file.partition(".")
         own = {"model": [self.model], "weights": [self.weights]}

@@ -109,18 +109,24 @@ class Folder(Place):
     def locked(self) -> Iterator[None]:
         """Waits for any other writer. The system releases the lock of one that dies."""
         self.folder.mkdir(exist_ok=True)
-        self._descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+        with self._descriptor() as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
             yield
-        finally:
-            os.close(self._descriptor)
 
     def swap(self, file: str, replaced: bytes | None) -> None:
-        # After a power cut, the manifest must not name files that the folder has forgotten.
-        os.fsync(self._descriptor)
-        (self.folder / file).replace(self.folder / MANIFEST)
-        os.fsync(self._descriptor)
+        with self._descriptor() as folder:
+            # After a power cut, the manifest must not name files that the folder has forgotten.
+            os.fsync(folder)
+            (self.folder / file).replace(self.folder / MANIFEST)
+            os.fsync(folder)
+
+    @contextmanager
+    def _descriptor(self) -> Iterator[int]:
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
 
 
 class Prefix(Place):

@@ -109,11 +109,13 @@ class Snapshot:
     def exported(self, rows: Ints) -> Table:
         """Rows with no id get a column of their numbers, once their places no longer tell those."""
         table = self.table(rows)
-        nameless = table.id_column is None and table.qualified_ids is None
-        if not nameless or (self.column("key", rows) == np.arange(len(rows))).all():
+        if table.id_column or np.array_equal(
+            self.column("key", rows), np.arange(self.manifest.fitted_rows)
+        ):
             return table
-        frame = table.frame.with_columns(self.ids(rows).cast(pl.Int64))
-        return replace(table, frame=frame, id_column="id", labelling=(*table.labelling, "id"))
+        ids = self.ids(rows) if table.qualified_ids is not None else self.ids(rows).cast(pl.Int64)
+        frame, labelling = table.frame.with_columns(ids), (*table.labelling, "id")
+        return replace(table, frame=frame, id_column="id", labelling=labelling)
 
     def with_clusters(self, rows: Ints, cluster: Ints) -> Snapshot:
         """The same rows in other clusters, such as those of a result that someone has edited."""

@@ -113,13 +113,19 @@ def _writer(place: Place) -> Iterator[Writer]:
 
 
 def _sweep(place: Place) -> None:
-    """Without a lock, the files of a generation to come may be another writer's."""
     content = place.manifest()
     manifest = Manifest.parse(content, place.name) if content else None
     for file in filter(OWN_FILE.fullmatch, place.files()):
-        past = int(file.partition("-")[0]) <= (manifest.generation if manifest else 0)
-        if (past or place.exclusive) and not (manifest and manifest.names(file)):
+        unnamed = not (manifest and manifest.names(file))
+        if (place.exclusive and unnamed) or (manifest and manifest.outdates(file)):
             place.delete(file)
+
+
+def _drop_old_copies(place: Place, manifest: Manifest) -> None:
+    """They may hold rows that another writer has removed."""
+    for copy in () if place.exclusive else place.folder.iterdir():
+        if OWN_FILE.fullmatch(copy.name) and manifest.outdates(copy.name):
+            copy.unlink(missing_ok=True)
 
 
 def _contents(segment: Segment) -> dict[str, arrow.Arrays]:
@@ -133,6 +139,7 @@ def _contents(segment: Segment) -> dict[str, arrow.Arrays]:
 
 
 def _mapped(place: Place, manifest: Manifest) -> Snapshot:
+    _drop_old_copies(place, manifest)
     segments: list[Segment] = []
     for stem in manifest.segments:
         postings, clusters, pairs, dead = (

@@ -94,7 +94,10 @@ def _with_ids(incoming: Incoming, before: Snapshot, name: str) -> Incoming:
     numbers = pl.int_range(first, first + len(incoming.ids), eager=True).cast(pl.String)
     if header.qualified:
         numbers = incoming.cells[str(header.source_column)] + ":" + numbers
-    return replace(incoming, ids=incoming.ids.zip_with(incoming.ids.is_not_null(), numbers))
+    ids = incoming.ids.zip_with(incoming.ids.is_not_null(), numbers)
+    for twice in ids.filter(ids.is_duplicated()):
+        raise InputError(f"{name}: two rows have the same id, {twice!r:.80}")
+    return replace(incoming, ids=ids)
 
 
 def _unchanged(before: Snapshot, incoming: Incoming, old: Ints, name: str) -> Ints:
@@ -145,8 +148,9 @@ def _bound(snapshot: Snapshot, ruled: Postings, rows: Ints) -> Pairs:
 
 
 def _of(postings: Postings, low: int) -> Postings:
-    chosen = (postings.record >= low) & (postings.record < low + _SEARCHED_AT_ONCE)
-    return Postings(postings.record[chosen] - low, postings.term[chosen])
+    """One batch's part of postings that are sorted by row."""
+    start, end = postings.record.searchsorted([low, low + _SEARCHED_AT_ONCE])
+    return Postings(postings.record[start:end] - low, postings.term[start:end])
 
 
 def _decided(

@@ -1,4 +1,5 @@
 import random
+import zipfile
 from itertools import pairwise
 
 import numpy as np
@@ -146,6 +147,8 @@ def test_no_file_holds_a_removed_value_or_its_hash(people, indexed, tmp_path, ki
     weights = len(index.reader().snapshot.weights["term"])
     index.remove("twin", *(row["id"] for row in marked))
     stored = b"".join(file.read_bytes() for file in (tmp_path / "index").iterdir())
+    with zipfile.ZipFile(next((tmp_path / "index").glob("*.model"))) as model:
+        stored += b"".join(map(model.read, model.namelist()))
     snapshot = index.reader().snapshot
     for word in words:
         assert word.encode() not in stored
