@@ -296,3 +296,20 @@ def test_a_url_means_what_it_does_to_libpq(url):
     location = Location.parse(f"{url}#a@b")
     assert conninfo_to_dict(location.path) | location.secrets == conninfo_to_dict(url)
     assert (location.part, "password" in conninfo_to_dict(location.path)) == ("a@b", False)
+
+
+def weeks(place):
+    """The ids of two runs that name one place as both previous and output."""
+    firms = ["Acme Roofing", "Bolt Print"]
+    runs = (onefold.dedupe(rows, previous=place, output=place) for rows in (firms[1:], firms))
+    return [run.frame["cluster_id"].to_list() for run in runs]
+
+
+def test_a_table_is_both_previous_and_output(database):
+    url, execute = database
+    assert weeks(f"{url}#weekly") == [[1], [2, 1]]
+    assert read_table(execute.__self__, "the connection")["cluster_id"].sum() == 3
+
+
+def test_an_object_is_both_previous_and_output(s3_bucket):
+    assert weeks(f"{s3_bucket}/files/weekly.csv") == [[1], [2, 1]]
