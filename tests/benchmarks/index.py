@@ -76,15 +76,15 @@ def report(name, commands):
     runs = []
     for command in commands:
         before = sum(os.times()[2:4])
-        runs.append((*timed(command), sum(os.times()[2:4]) - before))
-    seconds, megabytes, cpu = np.median(runs, axis=0)
-    print(f"{name:16}{seconds:6.2f} s, {cpu:.2f} s of CPU, {megabytes:.0f} MB", flush=True)
+        runs.append((timed(command)[0], sum(os.times()[2:4]) - before))
+    seconds, cpu = np.median(runs, axis=0)
+    print(f"{name:16}{seconds:6.2f} s, {cpu:.2f} s of CPU", flush=True)
     return seconds
 
 
 def kills(folder, scratch):
-    """Kills an add or a remove at a random moment after it has begun to change the folder's files,
-    or else before. The index must then export exactly the state before it or after it."""
+    """Kills an add or a remove at a random moment: four times in five, after it has begun to
+    write. The index must then export exactly the state before it or after it."""
     rows, draw = shuffled(folder).head(20_000), np.random.default_rng(0)
     index, new = scratch / "index", scratch / "new.csv"
     onefold.dedupe(rows[2000:], index=scratch / "start")
@@ -125,11 +125,11 @@ def kills(folder, scratch):
 def match(folder, scratch):
     table, asked = held_out(folder, scratch)
     onefold.dedupe(table, index=scratch / "index")
-    for opener in (onefold.Index, onefold.Finder):
+    for opener, count in ((onefold.Index, 300), (onefold.Finder, len(asked))):
         start = time.perf_counter()
         match = opener.open(scratch / "index").match
         print(f"{opener.__name__} opened in {time.perf_counter() - start:.2f} s;", end=" ")
-        report_lookups(folder, asked, lambda record, f=match: next(map(vars, f(record)), None))
+        report_lookups(folder, asked, lambda row, f=match: next(map(vars, f(row)), None), count)
 
 
 if __name__ == "__main__":

@@ -54,20 +54,23 @@ def held_out(folder, scratch):
     return scratch / "table.csv", asked
 
 
-def report_lookups(folder, asked, best_of):
+def report_lookups(folder, asked, best_of, count=LOOKUPS):
     entity = dict(pl.read_csv(folder / "truth.csv", infer_schema=False).rows())
     known = {entity[row] for row in entity.keys() - asked.keys()}
-    times, right, wrong = [], 0, 0
+    asked, times, right, wrong = dict(list(asked.items())[:count]), [], 0, 0
+    cpu = []
     best_of(next(iter(asked.values())))
     for row, record in asked.items():
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         best = best_of(record)
+        cpu.append(1000 * (time.process_time() - used))
         times.append(1000 * (time.perf_counter() - start))
         if best and best["probability"] >= 0.5:
             right += entity[best["id"]] == entity[row]
             wrong += entity[best["id"]] != entity[row]
     findable = sum(entity[row] in known for row in asked)
-    print(f"median {np.median(times):.2f} ms, p99 {np.percentile(times, 99):.2f} ms;", end=" ")
+    print(f"median {np.median(times):.2f} ms ({np.median(cpu):.2f} of CPU),", end=" ")
+    print(f"p99 {np.percentile(times, 99):.2f} ms;", end=" ")
     print(f"precision {right / (right + wrong):.3f}, recall {right / findable:.3f}")
 
 

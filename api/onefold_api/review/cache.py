@@ -13,9 +13,10 @@ import polars as pl
 
 from onefold.errors import SpecError
 from onefold.files.read import read_table
-from onefold.index.entities import Index
-from onefold.index.place import is_index
+from onefold.index.entities import result_of
+from onefold.index.place import is_index, place_of
 from onefold.index.snapshot import Snapshot
+from onefold.index.storage import load
 from onefold.lookup.finder import Finder
 from onefold.master_data.previous import whole_numbers
 from onefold.pairwise.decided_rows import with_cells
@@ -106,8 +107,8 @@ class OpenResult:
 
     @_once
     def sheet(self) -> Sheet:
-        if self.status.spec.job == "dedupe" and (index := self._own_index()):
-            return sheet_of(index.export().frame)
+        if self.status.spec.job == "dedupe" and (own := self._own_index()):
+            return sheet_of(result_of(own, own.alive(), {}).frame)
         with self._store() as store:
             return sheet_of(read_table(located(store, self._key), "the result", rows_needed=False))
 
@@ -127,15 +128,15 @@ class OpenResult:
         return Finder(snapshot)
 
     @_once
-    def _own_index(self) -> Index | None:
+    def _own_index(self) -> Snapshot | None:
         path = self._cache.jobs.store.place(str(PurePosixPath(self._key).parents[1] / JOB_INDEX))
-        return Index(path, "the job's index") if is_index(path) else None
+        return load(place_of(path))[0] if is_index(path) else None
 
     @_once
     def _snapshot(self) -> Snapshot:
         jobs, has_run = self._cache.jobs, "stages" in (self.status.summary or {})
-        if index := self._own_index():
-            return index.reader().snapshot
+        if own := self._own_index():
+            return own
         if isinstance(jobs, LocalQueue) and self.status.id in jobs.shown:
             return jobs.shown[self.status.id]
         if self.status.spec.job not in ("dedupe", "link") or not has_run:

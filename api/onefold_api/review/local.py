@@ -70,8 +70,6 @@ class LocalQueue:
 
     def _showing(self, job: str, snapshot: Snapshot, path: str) -> JobSpec:
         """A rerun is a dedupe of the index's rows with its settings, and leaves the index alone."""
-        if snapshot.manifest.split is not None:
-            raise SpecError(f"{shown(path)} is the index of a link; open its job instead")
         self.shown[job], self._finished[job] = (
             snapshot,
             result_of(snapshot, snapshot.alive(), {}).frame,

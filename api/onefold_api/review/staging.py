@@ -17,8 +17,9 @@ from onefold.files.location import Location
 from onefold.files.read import read_table
 from onefold.files.table import Table
 from onefold.files.write import write_table
-from onefold.index.entities import Index
+from onefold.index.place import place_of
 from onefold.index.snapshot import Snapshot
+from onefold.index.storage import load
 from onefold.pairwise.decided_rows import cell_columns, current_answers, with_cells
 from onefold.pairwise.job import PairJob
 from onefold.pipeline.job import job_for
@@ -69,7 +70,7 @@ def index_of(result: Result) -> Snapshot:
     """Its files are deleted at once, and last for as long as they are mapped."""
     with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
         result.files["index"](folder)
-        return Index.open(folder).reader().snapshot
+        return load(place_of(folder))[0]
 
 
 def _with_cells(path: str, spec: JobSpec, tables: list[Table]) -> pl.DataFrame | str:

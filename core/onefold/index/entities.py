@@ -68,6 +68,10 @@ class Index:
         opened = self._opened
         if opened is None or opened[1] != self._place.manifest():
             snapshot, manifest = load(self._place)
+            if snapshot.manifest.split is not None:
+                raise SpecError(
+                    f"{self._place.name} is a link's index, which only its job's page reads"
+                )
             opened = self._opened = Reader(snapshot), manifest
         return opened[0]
 
@@ -78,14 +82,11 @@ class Index:
 
     def match(self, record: Mapping[str, Any], top: int = 5) -> list[Match]:
         """The likeliest entities, best first. Any of the record's fields may be missing."""
-        reader = self.reader()
-        _check_dedupe(reader.snapshot, self._place.name)
-        return reader.match(record, top)
+        return self.reader().match(record, top)
 
     def explain(self, one_id: object, other_id: object) -> Explanation:
         """Why two rows did or did not match, field by field."""
         reader = self.reader()
-        _check_dedupe(reader.snapshot, self._place.name)
         rows = reader.snapshot.named_rows([one_id, other_id], self._place.name)
         one, other = reader.snapshot.clusters(rows)[0]
         return reader.explain(int(rows[0]), int(rows[1]), bool(one == other))
@@ -93,7 +94,6 @@ class Index:
     def export(self) -> Result:
         """Every row with its cluster, as a dedupe gives them."""
         snapshot = self.reader().snapshot
-        _check_dedupe(snapshot, self._place.name)
         counts = {"rows": snapshot.manifest.rows, "entities": snapshot.manifest.entities}
         return result_of(snapshot, snapshot.alive(), {"counts": counts})
 
@@ -132,7 +132,7 @@ class Index:
 
     @contextmanager
     def _changing(self) -> Iterator[tuple[Writer, Snapshot]]:
-        _check_dedupe(self.reader().snapshot, self._place.name)
+        self.reader()  # so that no folder is made where there is no index
         with writing(self._place) as writer:
             yield writer, writer.load()
 
@@ -147,8 +147,3 @@ def result_of(snapshot: Snapshot, rows: Ints, summary: dict[str, Any]) -> Result
 def _update(step: Transition, rows: Ints, notes: tuple[str, ...]) -> Update:
     summary = {"counts": step.counts, "notes": list(notes), "warnings": step.warnings}
     return Update(result_of(step.snapshot, rows, summary), step.changes)
-
-
-def _check_dedupe(snapshot: Snapshot, name: str) -> None:
-    if snapshot.manifest.split is not None:
-        raise SpecError(f"{name} is the index of a link, which can only be reviewed")

@@ -1,6 +1,7 @@
 """Where an index's files lie: in a folder, or under an S3 prefix."""
 
 import fcntl
+import json
 import os
 import re
 import tempfile
@@ -69,13 +70,20 @@ def is_index(path: str | os.PathLike[str]) -> bool:
         return Prefix(text).manifest() is not None
 
 
-def check_target(path: str) -> None:
-    """Refuse, before any work, a place that holds anything but an index."""
+def check_target(path: str, continued: bool) -> None:
+    """Refuse, before any work, a place that holds other files, or an index whose changes would be
+    lost. A job that has `continued` a previous result may replace any index."""
     place = place_of(path)
     with reported(OutputError, f"cannot write the index {place.name}"):
         if place.exclusive and not place.folder.absolute().parent.is_dir():
             raise OutputError(f"cannot write the index {place.name}: its parent folder is missing")
-        files = place.files()
+        files, manifest = place.files(), place.manifest()
+        changed = json.loads(manifest).get("changed_rows") if manifest else 0
+    if changed and not continued:
+        raise OutputError(
+            f"{place.name} has had rows added or removed, which a new dedupe would discard;"
+            " to refit it give --previous, and to start anew delete it"
+        )
     others = [file for file in files if not (OWN_FILE.fullmatch(file) or file.startswith("."))]
     if others and MANIFEST not in files:
         raise OutputError(f"{place.name} holds other files; give the index a folder of its own")

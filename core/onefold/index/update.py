@@ -1,7 +1,6 @@
 """Adds, updates and removes rows: from one snapshot to the next."""
 
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,7 @@ from onefold.errors import InputError
 from onefold.files.table import Table
 from onefold.index import drift, keys
 from onefold.index.arrow import table_of
-from onefold.index.intake import Incoming, as_text, context_of, normalised
+from onefold.index.intake import Incoming, Normalised, as_text, context_of, normalised
 from onefold.index.local import LocalTables
 from onefold.index.postings import MOST_ROWS, packed, united
 from onefold.index.recluster import reclustered
@@ -20,7 +19,7 @@ from onefold.index.snapshot import ANNOTATIONS, Snapshot
 from onefold.pairwise.work import FLOOR
 from onefold.plugin.data import Pairs, ScoredPairs
 from onefold.plugin.frozen import Postings
-from onefold.toolkit.arrays import Ints
+from onefold.toolkit.arrays import Flags, Ints
 
 # By whether the table has free text, whose terms are many and each less telling.
 _EFFORT = {False: Effort(8, 300), True: Effort(16, 1500)}
@@ -54,21 +53,14 @@ def added(before: Snapshot, table: Table) -> tuple[Transition, pl.Series]:
     if not len(old):
         return replace(_removing(before, old, counts), snapshot=before), ids
     rows = normalised(before, incoming.cells, context_of(before))
-    frame = pl.DataFrame(
-        [incoming.ids.alias("id"), *prefixed(CELLS[0], incoming.cells), *incoming.extras]
-    ).with_columns(*prefixed(VALUES, rows.values()), *_annotations(before, old))
-    postings, dead = list(rows.postings(before.stages.facts)), old[old >= 0].astype(np.int32)
-    segment = Segment(before.end, table_of(frame), packed([], 0), dead=dead)
-    content = keys.content_terms(rows.records)
-    counted = pl.Series(content).is_first_distinct().to_numpy()
-    counted = counted & (before.plus(segment).counts(content) == 0)
+    facts, segment = before.stages.facts, _segment_of(before, incoming, rows, old)
+    searched = list(rows.postings(facts))
+    ruled = list(keys.rule_postings(facts.answers.rules, Table("", incoming.cells, None)))
     named = Postings(np.arange(len(old)), keys.id_terms(incoming.ids))
-    ruled = list(
-        keys.rule_postings(before.stages.facts.answers.rules, Table("", incoming.cells, None))
-    )
-    stored = packed(chain(postings, [named], ruled), before.end, counted, rows.placeholders)
+    counted = _first_copies(before.plus(segment), rows)
+    stored = packed([*searched, *ruled, named], before.end, counted, rows.placeholders)
     tables = LocalTables(before.plus(replace(segment, postings=stored)))
-    step = _decided(tables, before, _likely(tables, postings, ruled), counts)
+    step = _decided(tables, before, _likely(tables, searched, ruled), counts)
     step = replace(step, warnings=step.warnings + drift.in_rows(before, incoming, rows.records))
     return replace(step, snapshot=_merging(step.snapshot, _first_to_merge(step.snapshot))), ids
 
@@ -100,7 +92,7 @@ def _with_ids(incoming: Incoming, before: Snapshot, name: str) -> Incoming:
     return replace(incoming, ids=ids)
 
 
-def _unchanged(before: Snapshot, incoming: Incoming, old: Ints, name: str) -> Ints:
+def _unchanged(before: Snapshot, incoming: Incoming, old: Ints, name: str) -> Flags:
     known = np.flatnonzero(old >= 0)
     then, now = as_text(before.cells(old[known])), as_text(incoming.cells[known])
     for column in (column for column in incoming.missing if then[column].count()):
@@ -108,6 +100,28 @@ def _unchanged(before: Snapshot, incoming: Incoming, old: Ints, name: str) -> In
     same = np.zeros(len(old), bool)
     same[known] = np.all([then[c].eq_missing(now[c]).to_numpy() for c in then.columns], axis=0)
     return same
+
+
+def _segment_of(before: Snapshot, incoming: Incoming, rows: Normalised, old: Ints) -> Segment:
+    """The new rows, in place of the `old` ones, as yet with no postings."""
+    columns = [
+        incoming.ids.alias("id"),
+        *prefixed(CELLS[0], incoming.cells),
+        *incoming.extras,
+        *prefixed(VALUES, rows.values()),
+        *_annotations(before, old),
+    ]
+    dead = old[old >= 0].astype(np.int32)
+    return replace(before.next_segment(), rows=table_of(pl.DataFrame(columns)), dead=dead)
+
+
+def _first_copies(snapshot: Snapshot, rows: Normalised) -> Flags:
+    """Identical rows count once in every frequency."""
+    content = keys.content_terms(rows.records)
+    first: Flags = pl.Series(content).is_first_distinct().to_numpy() & (
+        snapshot.counts(content) == 0
+    )
+    return first
 
 
 def _annotations(before: Snapshot, old: Ints) -> list[pl.Series]:

@@ -68,7 +68,7 @@ class Dedupe(PairJob):
     def tables(self) -> list[Table]:
         paths = self.spec.inputs
         if self.spec.index:
-            check_target(self.spec.index)
+            check_target(self.spec.index, continued=bool(self.spec.previous))
         table = load_together([self.source(path) for path in paths], paths, self.spec.id)
         if LAST_ID in table.frame.columns:
             table = replace(table, labelling=(*table.labelling, LAST_ID))

@@ -1,4 +1,5 @@
 import random
+import shutil
 import zipfile
 from itertools import pairwise
 
@@ -181,6 +182,7 @@ def test_decisions_and_clean_inputs_hold_after_changes(people, tmp_path):
     found = ids(index)
     assert [found[one] == found[other] for one, other, _ in pairs] == [False, True]
 
+    shutil.rmtree(tmp_path / "index")
     onefold.dedupe(
         same[:2],
         people.drop("entity").join(same[:2], "id", "anti"),
@@ -275,6 +277,8 @@ def test_a_refit_keeps_the_ids(people, indexed, tmp_path):
     index = indexed(people[:200])
     index.add(people[200:].drop("entity"))
     before = ids(index)
+    with pytest.raises(OutputError, match="which a new dedupe would discard"):
+        indexed(people[:200])
     assert ids(indexed(index.export().frame, previous=tmp_path / "index")) == before
 
 

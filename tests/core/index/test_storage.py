@@ -42,9 +42,9 @@ def test_the_folder_is_whole_at_every_step_of_a_change(
 def test_writers_take_turns_and_readers_see_whole_states(people, indexed, tmp_path):
     reader, rows = indexed(people[:200]), people.drop("entity")
     with ThreadPoolExecutor(3) as pool:
-        adds = [pool.submit(reader.add, rows[start : start + 10]) for start in range(200, 260, 10)]
+        adds = [pool.submit(reader.add, rows[start : start + 20]) for start in range(200, 260, 20)]
         while not all(add.done() for add in adds):
-            assert len(Index.open(tmp_path / "index").export().frame) % 10 == 0
+            assert len(Index.open(tmp_path / "index").export().frame) % 20 == 0
     assert groups(reader.export().frame, "cluster_id") == groups(people, "entity")
 
 
