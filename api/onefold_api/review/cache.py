@@ -23,7 +23,7 @@ from onefold.pairwise.decided_rows import with_cells
 from onefold_api.dependencies import Jobs
 from onefold_api.review.answer_log import AnswerLog, folder_for
 from onefold_api.review.answers import Answers, decisions_in
-from onefold_api.review.evidence import Evidence
+from onefold_api.review.evidence import JobEvidence
 from onefold_api.review.local import LocalQueue
 from onefold_api.review.sheet import Sheet, sheet_of
 from onefold_api.review.staging import (
@@ -113,8 +113,8 @@ class OpenResult:
             return sheet_of(read_table(located(store, self._key), "the result", rows_needed=False))
 
     @_once
-    def evidence(self) -> Evidence:
-        return Evidence(self._snapshot(), self.sheet())
+    def evidence(self) -> JobEvidence:
+        return JobEvidence(self._snapshot(), self.sheet())
 
     @_once
     def finder(self) -> Finder:
@@ -143,7 +143,7 @@ class OpenResult:
             raise SpecError("only a dedupe or link job that ran here has pairs to look into")
         with self._cache.repeating, self._store() as store:
             snapshot = repeated(store, self.status.spec)
-        check_rows(Evidence(snapshot, self.sheet()), self._key)
+        check_rows(JobEvidence(snapshot, self.sheet()), self._key)
         return snapshot
 
     @_once

@@ -37,7 +37,7 @@ class Comparison(BaseModel):
     stake: int = Field(1, description="How many pairs of rows an answer would decide.")
 
 
-class Evidence:
+class JobEvidence:
     """Rows are numbered through the tables in turn. The clusters are the sheet's."""
 
     def __init__(self, snapshot: Snapshot, sheet: Sheet) -> None:

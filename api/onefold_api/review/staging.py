@@ -27,7 +27,7 @@ from onefold.pipeline.local import compute
 from onefold.pipeline.result import Result
 from onefold.spec import READS, JobSpec
 from onefold_api.review.answers import SCHEMA
-from onefold_api.review.evidence import Evidence
+from onefold_api.review.evidence import JobEvidence
 from onefold_api.review.sheet import as_text
 from onefold_workers.confinement import is_remote, with_path
 from onefold_workers.errors import ConflictError
@@ -84,7 +84,7 @@ def changed() -> ConflictError:
     return ConflictError("the inputs have changed since this job ran; run it again")
 
 
-def check_rows(evidence: Evidence, result_key: str) -> None:
+def check_rows(evidence: JobEvidence, result_key: str) -> None:
     """Refuse evidence that is about other rows than those of the result."""
     try:
         rows = evidence.rows_of_result()
