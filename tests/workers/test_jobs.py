@@ -189,7 +189,7 @@ def test_a_fetch_replaces_neither_the_input_nor_other_data(service, small, tmp_p
         service.client.fetch(job, other)
     assert original.read_bytes() == small.read_bytes()
     with pytest.raises(onefold.OutputError, match="choose"):
-        service.client.submit({"job": "dedupe", "inputs": ["people.csv"], "output": "out.ris"})
+        service.client.submit({"job": "dedupe", "inputs": ["people.csv"], "output": "out.docx"})
 
 
 def test_the_command_line_reads_and_writes_a_database(service, small, tmp_path):

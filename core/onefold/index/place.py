@@ -1,6 +1,5 @@
 """Where an index's files lie: in a folder, or under an S3 prefix."""
 
-import fcntl
 import json
 import os
 import re
@@ -116,6 +115,8 @@ class Folder(Place):
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Waits for any other writer. The system releases the lock of one that dies."""
+        import fcntl  # Windows lacks it, and can still dedupe without an index.
+
         self.folder.mkdir(exist_ok=True)
         with self._descriptor() as folder:
             fcntl.flock(folder, fcntl.LOCK_EX)

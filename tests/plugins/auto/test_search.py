@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import onefold
 from onefold.plugin.data import Records
 from onefold.records.encode import encode
-from onefold_auto.blocks import narrowed, pairs_sharing
+from onefold_auto.blocks import pairs_sharing
 from onefold_auto.things.coverage import Coverage
 from onefold_auto.things.retrieval import InvertedIndex
 from onefold_auto.things.words import bags_of
@@ -31,14 +31,6 @@ def test_keys_pair_exactly_the_records_that_share_both(keys, two_sides):
         for i, j in itertools.combinations(range(len(keys)), 2)
         if keys[i] == keys[j] and min(keys[i]) >= 0 and (split is None or i < split <= j)
     }
-
-
-def test_a_narrowed_search_keeps_every_pair_of_a_wanted_record():
-    random, records = np.random.default_rng(0), Records(3000)
-    (one, other), wanted = random.integers(-1, 30, (2, 3000), np.int32), random.random(3000) < 0.02
-    whole, few = (pairs_sharing(k, other, records, 3) for k in (one, narrowed(one, other, wanted)))
-    assert set(whole[wanted[whole.left] | wanted[whole.right]].packed()) <= set(few.packed())
-    assert len(few) < len(whole) / 5
 
 
 def test_retrieval_finds_the_largest_dot_products():
