@@ -6,18 +6,20 @@ FOLDER holds records.csv, with an id column, and truth.csv. `--keep` leaves the 
 of `speed` in DIR, and uses them if they are there.
 """
 
+import multiprocessing
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import onefold
+from onefold.cli.main import main
 from tests.benchmarks.lasting import held_out, report_lookups, rows_in
 from tests.benchmarks.tables import ONEFOLD, timed
 
@@ -85,41 +87,50 @@ def report(name, commands):
 def kills(folder, scratch):
     """Kills an add or a remove at a random moment: four times in five, after it has begun to
     write. The index must then export exactly the state before it or after it."""
-    rows, draw = shuffled(folder).head(20_000), np.random.default_rng(0)
+    rows, draw = shuffled(folder).head(10_000), np.random.default_rng(0)
     index, new = scratch / "index", scratch / "new.csv"
-    onefold.dedupe(rows[2000:], index=scratch / "start")
-    rows[:2000].write_csv(new)
-    commands = [[ONEFOLD, "add", index, new], [ONEFOLD, "remove", index, *rows["id"][-50:]]]
+    before = onefold.dedupe(rows[3000:], index=scratch / "start").frame
+    rows[:3000].write_csv(new)
+    # The commands start with their imports done, since a kill during those shows nothing.
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["__main__", "onefold.index.update", "onefold_auto.matcher"])
 
     def started(command):
         shutil.rmtree(index, ignore_errors=True)
         shutil.copytree(scratch / "start", index)
-        return subprocess.Popen([*command, "-q"])
+        (process := processes.Process(target=run, args=[command])).start()
+        return process
 
-    def state():
-        return onefold.Index.open(index).export().frame
-
-    def until_it_writes(process):
-        while process.poll() is None and not any(index.glob("2-*")):
-            time.sleep(0.0005)
-
-    before, outcomes = onefold.Index.open(scratch / "start").export().frame, []
-    for command in commands:
+    def seconds_until(process, writing):
         start = time.perf_counter()
-        until_it_writes(process := started(command))
-        quiet = time.perf_counter() - start
-        process.wait()
-        writing, after = time.perf_counter() - start - quiet, state()
-        for turn in range(KILLS // len(commands)):
-            process = started(command)
-            if turn % 5:
-                until_it_writes(process)
-            time.sleep(draw.uniform(0, writing if turn % 5 else quiet))
+        while process.is_alive() and not writing():
+            time.sleep(0.001)
+        return time.perf_counter() - start
+
+    def has_written():
+        return any(index.glob("2-*"))
+
+    outcomes = Counter()
+    for command in (["add", index, new], ["remove", index, *rows["id"][-50:]]):
+        quiet = seconds_until(process := started(command), has_written)
+        writing = seconds_until(process, lambda: not any(index.glob("1-*.rows")))
+        process.join()
+        after, kills_left = onefold.Index.open(index).export().frame, KILLS // 2
+        while kills_left:
+            process, early = started(command), kills_left % 5 == 0
+            seconds_until(process, lambda early=early: early or has_written())
+            time.sleep(draw.uniform(0, quiet if early else 1.2 * writing))
             process.kill()
-            process.wait()
-            now = state()
-            outcomes.append("old" if now.equals(before) else "new" if now.equals(after) else "torn")
-    print({outcome: outcomes.count(outcome) for outcome in ("old", "new", "torn")})
+            process.join()
+            kills_left -= process.exitcode != 0
+            now = onefold.Index.open(index).export().frame
+            state = "old" if now.equals(before) else "new" if now.equals(after) else "TORN"
+            outcomes[command[0], state if process.exitcode else f"{state}, not killed"] += 1
+        print(dict(outcomes), flush=True)
+
+
+def run(command):
+    main([*map(str, command), "-q"])
 
 
 def match(folder, scratch):

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import time
 
 import pytest
@@ -13,6 +14,12 @@ from tests.workers.cluster import Cluster, dedupe, pass_days, write_people
 
 def listed(cluster):
     return {status.id for status in cluster.client.jobs()}
+
+
+def files_of(cluster, *folder):
+    """What is stored, apart from the listed jobs' own indexes."""
+    own = "|".join(rf"results/{job}/\w+/index/" for job in listed(cluster))
+    return {key for key in cluster.stored(*folder) if not re.match(own or "$", key)}
 
 
 def test_an_upload_outlives_its_time_while_a_job_needs_it(empty, small):
@@ -47,7 +54,7 @@ def test_a_chain_of_results_keeps_only_what_listed_jobs_read(empty, small):
         pass_days(empty, 5)
         outputs.append(dedupe(empty, small, previous=outputs[-1]).files["output"])
     assert len(listed(empty)) == 2
-    assert set(empty.stored("results")) == set(outputs[1:])
+    assert files_of(empty, "results") == set(outputs[1:])
 
 
 def test_a_result_stays_until_every_group_has_acknowledged_its_event(empty, small):
@@ -86,7 +93,7 @@ def test_deleting_a_job_erases_what_no_other_job_uses(empty, small, tmp_path):
     applied = dedupe(empty, write_people(tmp_path / "new.csv", 50, seed=1), model=model)
     client.delete(first.id)
     kept = {key for job in (twin, applied) for key in (*job.spec.inputs, job.files["output"])}
-    assert set(empty.stored()) == {model, *kept}
+    assert files_of(empty) == {model, *kept}
     with pytest.raises(NotFoundError):
         client.delete(first.id)
 
@@ -118,7 +125,7 @@ def test_what_s3_will_not_delete_is_not_forgotten(empty, small, s3_bucket, tmp_p
         for remove in (lambda: unable.client.delete(job.id), lambda: pass_days(unable, 8)):
             with pytest.raises(UnavailableError, match="cannot delete from the store: Access"):
                 remove()
-        assert (listed(unable), len(unable.stored())) == ({job.id}, 2)
+        assert (listed(unable), len(files_of(unable))) == ({job.id}, 2)
     able = Cluster(tmp_path, store=store, url=empty.url)
     pass_days(able, 0)
     assert (listed(able), able.stored()) == (set(), [])

@@ -68,7 +68,7 @@ def repeated(store: Store, spec: JobSpec) -> Snapshot:
 
 def index_of(result: Result) -> Snapshot:
     """Its files are deleted at once, and last for as long as they are mapped."""
-    with tempfile.TemporaryDirectory(prefix="onefold-") as folder:
+    with tempfile.TemporaryDirectory(prefix="onefold-", ignore_cleanup_errors=True) as folder:
         result.files["index"](folder)
         return load(place_of(folder))[0]
 

@@ -5,8 +5,7 @@ import os
 import re
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from onefold.errors import InputError, OutputError, SpecError
@@ -14,7 +13,7 @@ from onefold.files.content import s3
 from onefold.files.failures import reported
 from onefold.files.location import Location, shown
 
-MANIFEST = "onefold-index.json"
+MANIFEST, _LOCK = "onefold-index.json", ".lock"
 # Other files are named for the generation that wrote them.
 STEM = r"\d+-[0-9a-f]{16}"
 OWN_FILE = re.compile(rf"{STEM}\.[a-z]+")
@@ -112,30 +111,26 @@ class Folder(Place):
     def delete(self, file: str) -> None:
         (self.folder / file).unlink(missing_ok=True)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[object]:
         """Waits for any other writer. The system releases the lock of one that dies."""
-        import fcntl  # Windows lacks it, and can still dedupe without an index.
+        from filelock import FileLock
 
         self.folder.mkdir(exist_ok=True)
-        with self._descriptor() as folder:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            yield
+        return FileLock(self.folder / _LOCK)
 
     def swap(self, file: str, replaced: bytes | None) -> None:
-        with self._descriptor() as folder:
-            # After a power cut, the manifest must not name files that the folder has forgotten.
-            os.fsync(folder)
-            (self.folder / file).replace(self.folder / MANIFEST)
-            os.fsync(folder)
+        # After a power cut, the manifest must not name files that the folder has forgotten.
+        self._sync()
+        (self.folder / file).replace(self.folder / MANIFEST)
+        self._sync()
 
-    @contextmanager
-    def _descriptor(self) -> Iterator[int]:
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            yield descriptor
-        finally:
-            os.close(descriptor)
+    def _sync(self) -> None:
+        if os.name == "posix":
+            descriptor = os.open(self.folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 class Prefix(Place):
