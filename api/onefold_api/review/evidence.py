@@ -176,10 +176,17 @@ class JobEvidence:
         return questions.for_links(self._links, self._scored)
 
     def _score(self, one: Ints, other: Ints) -> Floats:
-        pairs = Pairs.of(self._stored[one], self._stored[other])
-        starts = range(0, len(pairs), _SCORED_AT_ONCE)
-        parts = (pairs[start : start + _SCORED_AT_ONCE] for start in starts)
-        return np.concatenate([np.empty(0), *map(self.reader.score, parts)])
+        """Most pairs within a cluster are stored, and only the rest are compared."""
+        stored = pl.DataFrame({"pair": self._scored.pairs.packed(), "p": self._scored.probability})
+        asked = pl.DataFrame({"pair": Pairs.of(one, other).packed()})
+        found = asked.join(stored, "pair", "left", maintain_order="left")["p"].to_numpy().copy()
+        rest = np.flatnonzero(np.isnan(found))
+        for start in range(0, len(rest), _SCORED_AT_ONCE):
+            some = rest[start : start + _SCORED_AT_ONCE]
+            found[some] = self.reader.score(
+                Pairs.of(self._stored[one[some]], self._stored[other[some]])
+            )
+        return found
 
     @cached_property
     def _listed(self) -> Pairs:

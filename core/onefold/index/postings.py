@@ -12,7 +12,7 @@ import numpy as np
 
 from onefold.plugin.frozen import Postings
 from onefold.toolkit.arrays import Flags, Hashes, Ints, mix, offsets_of
-from onefold.toolkit.kernel import kernel
+from onefold.toolkit.kernel import AHEAD, kernel, prefetch
 
 MOST_ROWS = 1 << 28
 _UNCOUNTED, _ROW = np.uint64(MOST_ROWS), np.uint64(MOST_ROWS - 1)
@@ -70,7 +70,9 @@ class Lists:
     def of(cls, postings: Hashes, terms: Hashes, dead: Flags) -> Lists:
         found = np.empty((3, len(terms)), np.int64)
         # In order, so that a large file is read from front to back.
-        _find(_frozen(postings), terms, np.argsort(terms), dead, found)
+        order = np.argsort(terms)
+        ordered = terms[order] & _TERM
+        _measure(_frozen(postings), ordered, postings.searchsorted(ordered), order, dead, found)
         return cls(postings, *found)
 
     def __getitem__(self, chosen: Ints) -> Lists:
@@ -110,11 +112,12 @@ def _first_from(postings: Hashes, low: int, wanted: np.uint64) -> int:
 
 
 @kernel
-def _find(postings: Hashes, terms: Hashes, order: Ints, dead: Flags, found: Ints) -> None:
-    start = 0
-    for place in order:
-        term = terms[place] & _TERM
-        start = _first_from(postings, start, term)
+def _measure(
+    postings: Hashes, terms: Hashes, starts: Ints, places: Ints, dead: Flags, found: Ints
+) -> None:
+    for number in range(len(terms)):
+        prefetch(postings, starts[min(number + AHEAD, len(terms) - 1)])
+        term, start, place = terms[number], starts[number], places[number]
         middle = _first_from(postings, start, term | _UNCOUNTED)
         end = _first_from(postings, middle, term | _UNCOUNTED | _ROW)
         counted = middle - start

@@ -24,7 +24,9 @@ export async function showJob(main, job, tab, choice, signal) {
 
   const rerun = element("span.row");
   const tallied = (tally) => fill(rerun, answerButtons(path, tally));
-  if (reviewable) get(`${path}/answers`, {}, signal).then(tallied, () => {});
+  // Finding a large table's answers means hashing it, which must not hold up the first view.
+  const tally = () => get(`${path}/answers`, {}, signal);
+  if (reviewable) get(`${path}/outline`, {}, signal).then(tally).then(tallied, () => {});
   const save = () => download(`${path}/result`, baseName(job.files.output));
   const tabs = Object.entries(labels).map(([name, label]) =>
     element("a", { href: `#/${path}/${name}`, "aria-current": name === tab ? "page" : null }, label),
