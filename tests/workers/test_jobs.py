@@ -267,3 +267,11 @@ def test_a_plugin_adds_a_job_for_the_command_line_python_and_the_queue(service, 
     assert status.split
     assert service.result(status.id).decode() == expected
     assert "does not take the setting 'top'" in service.run(spec | {"top": 3}).error
+
+
+def test_the_command_line_changes_a_named_index(service, small, tmp_path):
+    service.onefold("dedupe", small, "--index", "named")
+    service.onefold("remove", "named", "0", "--changes", tmp_path / "changes.csv")
+    assert (tmp_path / "changes.csv").read_text().startswith("change,previous_id")
+    exported = service.onefold("export", "named").stdout.splitlines()
+    assert len(exported) == len(small.read_bytes().splitlines()) - 1

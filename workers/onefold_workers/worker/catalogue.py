@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from onefold.kinds import KINDS
+from onefold.kinds import INDEX_JOBS, KINDS
 from onefold.plugin.registry import STAGE_KINDS, Offer, registry
 from onefold_workers.logs import describe, log
 from onefold_workers.queue.fleet import Plugin, Profile
@@ -59,6 +59,9 @@ def _plugins() -> Iterator[Plugin]:
         if plugin.kind == "job" and plugin.name not in defaults:
             # A job that has no stages still has a default method, by which it is routed.
             yield Plugin(kind="method", name="auto", package=plugin.package, jobs=[plugin.name])
+    yield Plugin(
+        kind="method", name="auto", package=registry().package("workers"), jobs=[*INDEX_JOBS]
+    )
 
 
 def _loaded(kinds: Iterable[str]) -> Iterator[Plugin]:
