@@ -39,8 +39,10 @@ _PLACES = {name: place for place, name in enumerate(directions(False))}
 # Trees that have not seen a kind of table are too doubtful of it. This much log odds, for a dedupe
 # and a link, did best on the sets that were left out.
 _LIFT = (1.2, 1.6)
-# If most of a side's records have found a partner, the others are likelier to have one too.
-_LIFT_BY_LINKED = ([0.5, 0.7], [0.0, 3.0])
+# By the share of a side that is linked: log odds for the trees, and for the blend. The latter are
+# halved for a side of this many records.
+_LIFT_BY_LINKED, _SHIFT_BY_LINKED = ([0.5, 0.7], [0.0, 3.0]), ([0.1, 0.45], [-2.0, 0.0])
+_FEW_RECORDS = 50
 
 
 def input_directions(linking: bool) -> list[int]:
@@ -58,6 +60,7 @@ class Learned(Stored):
     """
 
     variants: Variants | None = None
+    shift = 0.0
 
     def __init__(
         self, training: Training, comparisons: list[FieldComparison], trees: Boosted
@@ -100,8 +103,7 @@ class Learned(Stored):
             common = believed.sum() * training.weight >= max(_TYPOS * len(training.records), 20)
             self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
         if linking:
-            linked = _share_of_records(training, self.predict(features) > 0.5)
-            self.lift += float(np.interp(linked, *_LIFT_BY_LINKED))
+            self._follow_prevalence(training)
         else:
             self.variants = Variants(training, every, self.predict(features) > 0.5)
 
@@ -134,7 +136,7 @@ class Learned(Stored):
         say = np.where(clash & (scored < learned), min(self.say, _CLASH_SAY), self.say)
         if self.small:
             say = np.where(self._title(features, "spelling") > 0, say, _CLASH_SAY)
-        probability = sigmoid(say * learned + (1 - say) * scored)
+        probability = sigmoid(say * learned + (1 - say) * scored + self.shift)
         if self.sparse and (credibility := self.scorecard.credibility):
             probability = np.minimum(probability, credibility.of(features))
             probability = np.maximum(probability, self.typos * credibility.mistyped(features))
@@ -160,6 +162,14 @@ class Learned(Stored):
 
     def report(self) -> dict[str, object]:
         return {"model": "learned", "notes": self.variants.notes() if self.variants else []}
+
+    def _follow_prevalence(self, training: Training) -> None:
+        """The more of a side's records have found a partner, the likelier the others have one."""
+        linked = _share_of_records(training, self.predict(training.features) > 0.5)
+        split = training.records.split or 0
+        size = min(split, len(training.records) - split)
+        self.lift += float(np.interp(linked, *_LIFT_BY_LINKED))
+        self.shift = float(np.interp(linked, *_SHIFT_BY_LINKED)) * size / (size + _FEW_RECORDS)
 
     def _title(self, features: Features, measure: str) -> Floats:
         return features.values[:, self.groups[_TITLE_MEASURES.index(measure)][0]]
