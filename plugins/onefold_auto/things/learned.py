@@ -90,8 +90,13 @@ class Learned(Stored):
         # With other fields to go by, the scorecard is the judge of whether matches are rare.
         if not linking and scored < RARE and len(self.others) >= _DESCRIBED:
             learned = min(learned, scored)
+        copied = (plain + _FEW) / (max(scored, learned) + _FEW)
         self.lift = _LIFT[linking]
-        by_copies = np.interp((plain + _FEW) / (max(scored, learned) + _FEW), *_SAY[linking])
+        if not linking:
+            # Beside many plain copies, the matches that only the trees see are mostly variants.
+            copied = max(copied, plain / (scored + 2 * _FEW))
+            self.lift *= float(np.interp(copied, _SAY[0][0], [1, 0]))
+        by_copies = np.interp(copied, *_SAY[linking])
         self.say = float(min(by_copies, np.interp(len(training.records), *_SAY_BY_SIZE)))
         self.sparse, self.typos = not linking and max(scored, learned) < RARE, 0.0
         if self.sparse:

@@ -23,7 +23,7 @@ _SLACK = 4
 # The numbers of letters at which a name becomes middling, and long.
 _LENGTHS = (7, 11)
 _SAMPLED_RECORDS = 2000
-# An address, phone or code confirms a pair if about this many records at most share it.
+# Other fields confirm a pair if about this many records at most share what they agree on.
 _CONFIRMING_HOLDERS = 4
 
 
@@ -41,16 +41,20 @@ class Variants(Stored):
         self.spelling = next(
             comparison.column for comparison in comparisons if comparison.measure == "spelling"
         )
-        self.contacts = [c for c in comparisons if c.role in ("own", "home") and c.rarity >= 0]
+        self.others = [c for c in comparisons if c.role != "title" and c.rarity >= 0]
+        self.details = [c.column for c in comparisons if c.role == "detail"]
+        # Variants share their details, so only an address, phone or code confirms a rewording.
+        self.contacts = [c for c in self.others if c.role in ("own", "home")]
         self.needed = float(np.log(max(len(training.records) / _CONFIRMING_HOLDERS, 1)))
         pairs = Features(training.features.columns, training.features.values[believed])
         self.reworded = self._share_of_reworded(training, pairs)
         self.mistyped = self._shares_of_mistyped(training, pairs)
 
     def of(self, features: Features) -> Floats:
-        by_wording = np.where(self._words_apart(features) > 0, self.reworded, 1)
-        factor = np.where(self._typo(features), self.mistyped[self._length(features)], by_wording)
-        return np.where(self._confirmed(features), 1, factor)
+        reworded = (self._words_apart(features) > 0) & ~self._confirmed(features, self.contacts)
+        mistyped = self._typo(features) & ~self._confirmed(features, self.others)
+        factors = [self.reworded, self.mistyped[self._length(features)]]
+        return np.select([reworded, mistyped], factors, 1)
 
     def slips(self, features: Features) -> Flags:
         """The pairs of long names in which a typo turns a word of the table into one it lacks."""
@@ -72,8 +76,11 @@ class Variants(Stored):
 
     def _share_of_reworded(self, training: Training, pairs: Features) -> float:
         apart = self._words_apart(pairs)
-        counted = (apart == 0) | ~self._confirmed(pairs)
-        none, one, two = np.bincount(apart[counted], minlength=3)[:3]
+        counted = (apart == 0) | ~self._confirmed(pairs, self.contacts)
+        none, _, two = np.bincount(apart[counted], minlength=3)[:3]
+        # One source may add a word to every name, so that counts only if other fields differ too.
+        differing = (pairs.values[:, self.details] < AGREEMENT).sum(axis=1) > 1
+        one = int((counted & (apart == 1) & ((pairs.values[:, self.fewer] > 0) | differing)).sum())
         if training.copies is not None:
             none += (training.copies - 1).sum() / training.weight
         # A table's noise may be one change to each duplicate, which makes `two` rare.
@@ -83,7 +90,8 @@ class Variants(Stored):
         some = np.arange(min(len(training.records), _SAMPLED_RECORDS))
         lengths = self._length(training.featurize(Pairs.of(some, some)))
         names = np.bincount(lengths, minlength=3) * len(training.records) / max(len(some), 1)
-        typos = np.bincount(self._length(pairs)[self._typo(pairs)], minlength=3)
+        mistyped = self._typo(pairs) & ~self._confirmed(pairs, self.others)
+        typos = np.bincount(self._length(pairs)[mistyped], minlength=3)
         return _share((typos[-1] + 2) / (names[-1] + 1) * names, typos)
 
     def _typo(self, features: Features) -> Flags:
@@ -99,12 +107,10 @@ class Variants(Stored):
     def _length(self, features: Features) -> Ints:
         return np.digitize(features.values[:, self.letters], _LENGTHS)
 
-    def _confirmed(self, features: Features) -> Flags:
+    def _confirmed(self, features: Features, fields: list[FieldComparison]) -> Flags:
         values, rarity = features.values.T, np.zeros(len(features), np.float32)
-        for comparison in self.contacts:
-            rarity += np.nan_to_num(values[comparison.rarity]) * (
-                values[comparison.column] >= AGREEMENT
-            )
+        for field in fields:
+            rarity += np.nan_to_num(values[field.rarity]) * (values[field.column] >= AGREEMENT)
         return (rarity >= self.needed) & (rarity > 0)
 
 

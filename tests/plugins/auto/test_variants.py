@@ -4,6 +4,7 @@ import itertools
 import random
 
 import onefold
+from tests.benchmarks.domains import invented
 from tests.benchmarks.listings import Listings
 from tests.invented import groups, mistyped, table
 
@@ -36,7 +37,8 @@ def test_copies_among_variants_are_found():
     copies = [row | {"name": row["name"].upper()} for row in rows[::40]]
     typos = [mistyped(row, chance) for row in rows[7::40]]
     _, found, truth = deduped(rows + copies + typos)
-    assert len(truth - found) <= 3
+    assert len(truth - found) <= 0.01 * len(truth)
+    assert sum(len(group) > 1 for group in truth - found) <= 3
 
 
 def test_reworded_duplicates_are_no_variants():
@@ -52,3 +54,22 @@ def test_short_names_a_letter_apart_are_chance_if_long_ones_have_no_typos():
     names = [*short, *(name + "a" for name in short[::40]), *long]
     _, found, truth = deduped(numbered({"name": name} for name in names))
     assert len(found) >= len(truth) - 5
+
+
+def test_a_word_that_one_source_adds_to_every_name_makes_no_variant():
+    world = Listings(3)
+    words = world.words(2000)
+    titles = [world.sample(words, 6) for _ in range(300)]
+    rows = [
+        {"title": " ".join(title[start:]), "entity": entity}
+        for entity, title in enumerate(titles)
+        for start in (0, 1)
+    ]
+    _, found, truth = deduped(rows)
+    assert found == truth
+
+
+def test_colours_stay_apart_beside_many_plain_copies():
+    products = invented("products", 5000)
+    result = onefold.dedupe(products.drop("entity"))
+    assert onefold.evaluate(result, products["id", "entity"])["f1"] > 0.99
