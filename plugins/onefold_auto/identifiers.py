@@ -22,6 +22,8 @@ _DECIDED, _SURE = 0.99, 0.9
 _MOST_PAIRS = 50_000
 # It takes this many pairs to show what a code is, unless it is a registry's.
 _FEWEST_PAIRS = 10
+# Until then, two codes of one registry part all but the surest pairs.
+_UNSHOWN = 0.55
 # An identifier's holders are mostly one entity, and its sure matches hardly ever differ in it.
 _LEAST_FITTING, _MOST_CLASHING = 0.8, 0.03
 # A title fits another that holds this share of its words.
@@ -129,6 +131,8 @@ class Identifiers(Stored):
             # Only as many likely pairs may be matches as that rate of clashes accounts for.
             expected = (rate + 0.1 / shown.sum()) * probability[~clashing & ~confirmed].sum()
             doubt = min(expected / (probability[clashing & ~confirmed].sum() + 1), 1)
+        elif registered and shown.sum() < _FEWEST_PAIRS:
+            doubt = _UNSHOWN
         return Identifier(comparison, joins, least_rarity, clash, float(doubt))
 
     def _columns(self, values: Floats, wanted: Callable[[FieldComparison], bool]) -> Floats:

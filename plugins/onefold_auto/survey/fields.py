@@ -10,7 +10,7 @@ from onefold.toolkit.arrays import Flags
 from onefold_auto.survey.entity import is_article_number
 from onefold_auto.survey.namesakes import Namesakes, echoes
 from onefold_auto.survey.subject import PEOPLE, name_codes
-from onefold_auto.types.codes import Code
+from onefold_auto.types.codes import Code, Registered
 from onefold_auto.types.contacts import Email, Phone
 from onefold_auto.types.dates import Date, Year
 from onefold_auto.types.numbers import Amount
@@ -80,8 +80,12 @@ def about_the_row(
 
 
 def serial(namesakes: Namesakes, records: Records) -> dict[str, str]:
-    """A code that every row has and none shares, as an order number is, can only disagree."""
+    """A code that every row has and none shares, as an order number is, can only disagree.
+
+    A registry's code stays, since it names the thing and not the row.
+    """
     codes = (f for f in _besides(namesakes, records) if isinstance(f.type, Code))
+    codes = (f for f in codes if not isinstance(f.type, Registered))
     return {f.name: "no two rows share it" for f in codes if len(f.values) > 0.999 * len(records)}
 
 

@@ -60,57 +60,27 @@ class Learned(Stored):
     """
 
     variants: Variants | None = None
-    shift = 0.0
+    shift = typos = 0.0
 
     def __init__(
         self, training: Training, comparisons: list[FieldComparison], trees: Boosted
     ) -> None:
-        every = comparisons
-        self.trees, self.words = (
-            trees,
-            [comparison.column for comparison in comparisons if comparison.measure == LEARNED],
-        )
-        comparisons = [comparison for comparison in comparisons if comparison.measure != LEARNED]
-        self.scorecard = Scorecard(training, comparisons)
-        titles = [comparison for comparison in comparisons if comparison.role == "title"]
-        details = [comparison for comparison in comparisons if comparison.role == "detail"]
+        self.trees, self.words = trees, [c.column for c in comparisons if c.measure == LEARNED]
+        plain = [c for c in comparisons if c.measure != LEARNED]
+        self.scorecard = Scorecard(training, plain)
+        titles, details = ([c for c in plain if c.role == role] for role in ("title", "detail"))
         self.groups = [
             *([c.column for c in titles if c.measure == measure] for measure in _TITLE_MEASURES),
             *([c.column for c in details if c.form == form] for form in _FORMS),
-            *([c.column for c in comparisons if c.role == role] for role in _ROLES),
+            *([c.column for c in plain if c.role == role] for role in _ROLES),
         ]
-        self.others = [
-            place for place, comparison in enumerate(comparisons) if comparison.role != "title"
-        ]
-        features, linking = training.features, training.records.split is not None
-        held, spelled = (self._title(features, measure) for measure in ("held", "spelling"))
-        kinds = (self.scorecard.predict(features) > 0.5, held > _HELD, spelled > 0)
-        self.rates = scored, _, plain = [_share_of_records(training, pairs) for pairs in kinds]
-        learned = _share_of_records(training, trees.predict(self.inputs(features)) > 0.5)
-        # With other fields to go by, the scorecard is the judge of whether matches are rare.
-        if not linking and scored < RARE and len(self.others) >= _DESCRIBED:
-            learned = min(learned, scored)
-        copied = (plain + _FEW) / (max(scored, learned) + _FEW)
-        self.lift = _LIFT[linking]
-        if not linking:
-            # Beside many plain copies, the matches that only the trees see are mostly variants.
-            copied = max(copied, plain / (scored + 2 * _FEW))
-            self.lift *= float(np.interp(copied, _SAY[0][0], [1, 0]))
-        by_copies = np.interp(copied, *_SAY[linking])
-        self.say = float(min(by_copies, np.interp(len(training.records), *_SAY_BY_SIZE)))
-        self.sparse, self.typos = not linking and max(scored, learned) < RARE, 0.0
-        if self.sparse:
-            self.say = min(self.say, _SPARSE_SAY)
-        self.small = not linking and len(training.records) <= _SAY_BY_SIZE[0][0]
-        if self.sparse and (credibility := self.scorecard.credibility):
-            # Where typos are common and mostly believed, those in short names are believed too.
-            believed = self.predict(features)[credibility.mistyped(features)] > 0.5
-            common = believed.sum() * training.weight >= max(_TYPOS * len(training.records), 20)
-            self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
-        if linking:
+        self.others = [place for place, c in enumerate(plain) if c.role != "title"]
+        self._set_blend(training)
+        if training.records.split is not None:
             self._follow_prevalence(training)
         else:
-            self.variants = Variants(training, every, self.predict(features) > 0.5)
+            self._follow_typos(training)
+            self.variants = Variants(training, comparisons, self.predict(training.features) > 0.5)
 
     def inputs(self, features: Features) -> Floats:
         probability, points = self.scorecard.judge(features, self.others)
@@ -167,6 +137,36 @@ class Learned(Stored):
 
     def report(self) -> dict[str, object]:
         return {"model": "learned", "notes": self.variants.notes() if self.variants else []}
+
+    def _set_blend(self, training: Training) -> None:
+        """How far to go by the trees, from the table's rates."""
+        features, linking = training.features, training.records.split is not None
+        held, spelled = (self._title(features, measure) for measure in ("held", "spelling"))
+        kinds = (self.scorecard.predict(features) > 0.5, held > _HELD, spelled > 0)
+        self.rates = scored, _, plain = [_share_of_records(training, pairs) for pairs in kinds]
+        learned = _share_of_records(training, self.trees.predict(self.inputs(features)) > 0.5)
+        # With other fields to go by, the scorecard is the judge of whether matches are rare.
+        if not linking and scored < RARE and len(self.others) >= _DESCRIBED:
+            learned = min(learned, scored)
+        self.sparse = not linking and max(scored, learned) < RARE
+        self.small = not linking and len(training.records) <= _SAY_BY_SIZE[0][0]
+        self.lift, copied = _LIFT[linking], (plain + _FEW) / (max(scored, learned) + _FEW)
+        if not (linking or self.sparse):
+            # Beside many plain copies, the matches that only the trees see are mostly variants.
+            copied = max(copied, plain / (scored + 2 * _FEW))
+            self.lift *= float(np.interp(copied, _SAY[0][0], [1, 0]))
+        by_size = np.interp(len(training.records), *_SAY_BY_SIZE)
+        most = _SPARSE_SAY if self.sparse else 1
+        self.say = float(min(np.interp(copied, *_SAY[linking]), by_size, most))
+
+    def _follow_typos(self, training: Training) -> None:
+        """Where typos are common and mostly believed, those in short names are believed too."""
+        if self.sparse and (credibility := self.scorecard.credibility):
+            believed = (
+                self.predict(training.features)[credibility.mistyped(training.features)] > 0.5
+            )
+            common = believed.sum() * training.weight >= max(_TYPOS * len(training.records), 20)
+            self.typos = float(believed.mean()) if common and believed.mean() > _MOSTLY else 0.0
 
     def _follow_prevalence(self, training: Training) -> None:
         """The more of a side's records have found a partner, the likelier the others have one."""

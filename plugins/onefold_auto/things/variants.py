@@ -53,8 +53,8 @@ class Variants(Stored):
     def of(self, features: Features) -> Floats:
         reworded = (self._words_apart(features) > 0) & ~self._confirmed(features, self.contacts)
         mistyped = self._typo(features) & ~self._confirmed(features, self.others)
-        factors = [self.reworded, self.mistyped[self._length(features)]]
-        return np.select([reworded, mistyped], factors, 1)
+        by_length = np.where(mistyped, self.mistyped[self._length(features)], 1)
+        return np.where(reworded, self.reworded, by_length)
 
     def slips(self, features: Features) -> Flags:
         """The pairs of long names in which a typo turns a word of the table into one it lacks."""

@@ -73,3 +73,12 @@ def test_colours_stay_apart_beside_many_plain_copies():
     products = invented("products", 5000)
     result = onefold.dedupe(products.drop("entity"))
     assert onefold.evaluate(result, products["id", "entity"])["f1"] > 0.99
+
+
+def test_two_dois_part_reworded_titles_before_the_table_has_shown_anything():
+    world = Listings(4)
+    titles = [" ".join(world.words(8)) for _ in range(30)]
+    titles.append(titles[0] + " revisited")
+    rows = [{"title": title, "doi": f"10.5555/{world.word()}"} for title in titles]
+    _, found, truth = deduped(numbered(rows))
+    assert found == truth
