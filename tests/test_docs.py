@@ -1,4 +1,5 @@
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,8 @@ def test_the_examples_import_only_the_plugin_api():
     assert len(imports) > 10
     for module, names in imports:
         assert set(names.split(", ")) <= plugin_api.definitions(module).keys()
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("tests/benchmarks/*.py")), ids=lambda p: p.stem)
+def test_the_benchmarks_that_they_name_can_be_imported(path):
+    assert import_module(f"tests.benchmarks.{path.stem}").__doc__

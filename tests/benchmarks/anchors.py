@@ -15,12 +15,13 @@ from pathlib import Path
 import numpy as np
 
 from onefold import JobSpec
+from onefold.pairwise.trials import fitted_matcher
 from onefold.pipeline.plan import plan_for
 from onefold.plugin.data import Pairs
 from onefold.toolkit.blas import serial_blas
 from onefold.toolkit.spaces import Spaces
-from onefold_align.spaces.cross_fitting import Rehearsal
-from onefold_align.spaces.training import fitted_matcher, part_of, subset_score, training_for
+from onefold_align.spaces.cross_fitting import CrossFit
+from onefold_align.spaces.training import part_of, subset_score, training_for
 from onefold_anchors.guide import kuncheva
 from tests.benchmarks.align import paired_sides
 
@@ -44,7 +45,7 @@ def prepared(folder, size):
     left, right = paired_sides(folder)
     featurizer, spaces = plan().new("featurizer"), Spaces.of(left, right, size)
     featurizer.fit(spaces)
-    training = training_for(featurizer, Rehearsal.of(featurizer, spaces), 0)
+    training = training_for(featurizer, CrossFit.of(featurizer, spaces), 0)
     count = len(left) - size
     lefts, steps = np.repeat(np.arange(count), 4), np.tile(np.arange(4), count)
     pairs = Pairs.of(size + lefts, len(left) + size + (lefts + steps) % count)

@@ -16,7 +16,7 @@ import onefold
 from onefold.pipeline.job import job_for
 from onefold.pipeline.local import compute
 from onefold_api.review.answers import SCHEMA, decisions_in
-from onefold_api.review.evidence import Evidence
+from onefold_api.review.evidence import JobEvidence
 from onefold_api.review.sheet import sheet_of
 from onefold_api.review.staging import index_of
 
@@ -44,7 +44,7 @@ def result_of(spec):
 
 def answer(run, same, answers, count):
     """Adds to `answers`, and returns how many of the new ones went against the result."""
-    evidence, corrections = Evidence(index_of(run), sheet_of(run.frame)), 0
+    evidence, corrections = JobEvidence(index_of(run), sheet_of(run.frame)), 0
     for _ in range(count):
         for asked in evidence.questions(pl.DataFrame(answers, SCHEMA, orient="row"), 1):
             answers.append((asked.left_id, asked.right_id, same(asked.left_id, asked.right_id)))

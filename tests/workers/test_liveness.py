@@ -1,10 +1,11 @@
+import os
 import subprocess
 import sys
 
 import psutil
 import pytest
 
-from onefold_workers.worker.liveness import TICKS_PER_LEASE, Watchdog
+from onefold_workers.worker.liveness import TICKS_PER_LEASE, Watchdog, is_alive
 from tests.workers.cluster import until
 
 CHILD = """
@@ -43,3 +44,10 @@ def test_a_child_is_frozen_only_if_it_neither_beats_nor_works(tmp_path, work, si
             assert until(lambda: watchdog.frozen([child.pid])) == [child.pid]
         finally:
             child.kill()
+
+
+def test_a_dead_child_is_not_alive_before_it_is_reaped():
+    with subprocess.Popen([sys.executable, "-c", ""]) as child:
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        assert not is_alive(child.pid)
+    assert is_alive(os.getpid())

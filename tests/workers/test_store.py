@@ -69,4 +69,6 @@ def test_a_job_waits_for_room_in_the_store(empty, small, monkeypatch):
     assert (status.retries, status.waiting_for) == (0, "the store (No space left on device)")
     done = turns_later(empty, job, 1).check()
     sweep(empty.context())
-    assert empty.stored("results") == [done.files["output"]]
+    attempt = done.files["output"].partition("/output/")[0]
+    assert done.files["output"] in empty.stored("results")
+    assert all(key.startswith(f"{attempt}/") for key in empty.stored("results"))

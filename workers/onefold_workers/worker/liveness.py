@@ -30,6 +30,13 @@ def start_heartbeat(folder: Path, lease: float) -> None:
     threading.Thread(target=beat, daemon=True).start()
 
 
+def is_alive(pid: int) -> bool:
+    """Celery lists a dead child until it reaps it, which can take seconds."""
+    with suppress(psutil.Error):
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    return False
+
+
 class _Signs(NamedTuple):
     beat: int
     cpu_seconds: float

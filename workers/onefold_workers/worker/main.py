@@ -26,7 +26,7 @@ from onefold_workers.store import attach
 from onefold_workers.worker.catalogue import installed
 from onefold_workers.worker.context import WorkerContext
 from onefold_workers.worker.intake import Intake
-from onefold_workers.worker.liveness import TICKS_PER_LEASE
+from onefold_workers.worker.liveness import TICKS_PER_LEASE, is_alive
 from onefold_workers.worker.monitor import LeaseMonitor
 from onefold_workers.worker.retention import sweep
 from onefold_workers.worker.unroutable import fail_unroutable
@@ -126,7 +126,7 @@ def _celery_worker(context: WorkerContext) -> Any:
 
 def _children(celery: Any) -> list[int]:
     try:
-        return list(celery.pool.info["processes"])
+        return list(filter(is_alive, celery.pool.info["processes"]))
     except AttributeError:
         # The pool has stopped.
         return []
