@@ -5,6 +5,7 @@ Noise strikes words and letters by chance, so it leaves patterns that a list of 
 - If many duplicates differ in one word, many differ in none. With `n[k]` pairs that differ in `k`
   words, any mixture of Poisson rates has `n[1]² <= 2 n[0] n[2]` (Chao, 1984).
 - A typo is no likelier in a short name than in a long one, but a chance neighbour is.
+- Duplicates mostly agree in their town or state, and namesakes seldom do.
 
 Each bounds how many such pairs can be matches.
 """
@@ -28,7 +29,7 @@ _CONFIRMING_HOLDERS = 4
 
 
 class Variants(Stored):
-    """`reworded` and `mistyped`, by the name's length, multiply those pairs' probabilities."""
+    """`reworded`, `elsewhere` and, by length, `mistyped` multiply those pairs' probabilities."""
 
     def __init__(
         self, training: Training, comparisons: list[FieldComparison], believed: Flags
@@ -43,18 +44,21 @@ class Variants(Stored):
         )
         self.others = [c for c in comparisons if c.role != "title" and c.rarity >= 0]
         self.details = [c.column for c in comparisons if c.role == "detail"]
+        self.areas = [c.column for c in comparisons if c.role == "area"]
         # Variants share their details, so only an address, phone or code confirms a rewording.
         self.contacts = [c for c in self.others if c.role in ("own", "home")]
         self.needed = float(np.log(max(len(training.records) / _CONFIRMING_HOLDERS, 1)))
         pairs = Features(training.features.columns, training.features.values[believed])
         self.reworded = self._share_of_reworded(training, pairs)
+        self.elsewhere = self._share_of_elsewhere(training, pairs)
         self.mistyped = self._shares_of_mistyped(training, pairs)
 
     def of(self, features: Features) -> Floats:
         reworded = (self._words_apart(features) > 0) & ~self._confirmed(features, self.contacts)
         mistyped = self._typo(features) & ~self._confirmed(features, self.others)
         by_length = np.where(mistyped, self.mistyped[self._length(features)], 1)
-        return np.where(reworded, self.reworded, by_length)
+        by_area = np.where(self._elsewhere(features), self.elsewhere, 1)
+        return by_area * np.where(reworded, self.reworded, by_length)
 
     def slips(self, features: Features) -> Flags:
         """The pairs of long names in which a typo turns a word of the table into one it lacks."""
@@ -68,6 +72,7 @@ class Variants(Stored):
             "differ in a word were kept apart as variants, since few names repeat exactly": (
                 self.reworded
             ),
+            "repeat in other places were kept apart, since few repeat in one": self.elsewhere,
             "are short and a letter apart were kept apart, since longer ones have few typos": (
                 float(self.mistyped.min())
             ),
@@ -81,10 +86,14 @@ class Variants(Stored):
         # One source may add a word to every name, so that counts only if other fields differ too.
         differing = (pairs.values[:, self.details] < AGREEMENT).sum(axis=1) > 1
         one = int((counted & (apart == 1) & ((pairs.values[:, self.fewer] > 0) | differing)).sum())
-        if training.copies is not None:
-            none += (training.copies - 1).sum() / training.weight
+        none += _copies(training)
         # A table's noise may be one change to each duplicate, which makes `two` rare.
         return float(_share(max(np.sqrt(2 * (none + 1) * (two + 1)), none + 1), one))
+
+    def _share_of_elsewhere(self, training: Training, pairs: Features) -> float:
+        elsewhere = int(self._elsewhere(pairs).sum())
+        # Things do move, and sources spell places their own way, so the bound is doubled.
+        return float(_share(2 * (len(pairs) - elsewhere + _copies(training) + 1), elsewhere))
 
     def _shares_of_mistyped(self, training: Training, pairs: Features) -> Floats:
         some = np.arange(min(len(training.records), _SAMPLED_RECORDS))
@@ -93,6 +102,11 @@ class Variants(Stored):
         mistyped = self._typo(pairs) & ~self._confirmed(pairs, self.others)
         typos = np.bincount(self._length(pairs)[mistyped], minlength=3)
         return _share((typos[-1] + 2) / (names[-1] + 1) * names, typos)
+
+    def _elsewhere(self, features: Features) -> Flags:
+        areas = features.values[:, self.areas]
+        apart: Flags = (areas < AGREEMENT).any(axis=1) & ~(areas >= AGREEMENT).any(axis=1)
+        return apart & ~self._confirmed(features, self.contacts)
 
     def _typo(self, features: Features) -> Flags:
         """A title that only adds a short word is spelled alike too, but misses none."""
@@ -112,6 +126,11 @@ class Variants(Stored):
         for field in fields:
             rarity += np.nan_to_num(values[field.rarity]) * (values[field.column] >= AGREEMENT)
         return (rarity >= self.needed) & (rarity > 0)
+
+
+def _copies(training: Training) -> float:
+    """Identical rows, on the scale of the sampled pairs."""
+    return 0 if training.copies is None else float((training.copies - 1).sum() / training.weight)
 
 
 def _share(bound: Floats | float, count: Ints | int) -> Floats:

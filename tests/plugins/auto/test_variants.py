@@ -82,3 +82,15 @@ def test_two_dois_part_reworded_titles_before_the_table_has_shown_anything():
     rows = [{"title": title, "doi": f"10.5555/{world.word()}"} for title in titles]
     _, found, truth = deduped(numbered(rows))
     assert found == truth
+
+
+def test_namesakes_in_other_states_stay_apart_and_copies_in_one_merge():
+    world = Listings(5)
+    states = sorted({word[:2].upper() for word in world.words(90)})
+    rows = numbered(
+        {"name": f"{name} County", "state": state}
+        for name in sorted({world.word() for _ in range(1000)})
+        for state in world.sample(states, world.choice([1] * 12 + [2, 2, 3]))
+    )
+    _, found, truth = deduped(rows + [row | {"name": row["name"].upper()} for row in rows[::40]])
+    assert len(truth - found) <= 0.02 * len(truth)
