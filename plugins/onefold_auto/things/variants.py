@@ -104,8 +104,8 @@ class Variants(Stored):
         return _share((typos[-1] + 2) / (names[-1] + 1) * names, typos)
 
     def _elsewhere(self, features: Features) -> Flags:
-        areas = features.values[:, self.areas]
-        apart: Flags = (areas < AGREEMENT).any(axis=1) & ~(areas >= AGREEMENT).any(axis=1)
+        """A shared state does not make up for another county."""
+        apart: Flags = (features.values[:, self.areas] < AGREEMENT).any(axis=1)
         return apart & ~self._confirmed(features, self.contacts)
 
     def _typo(self, features: Features) -> Flags:

@@ -94,3 +94,15 @@ def test_namesakes_in_other_states_stay_apart_and_copies_in_one_merge():
     )
     _, found, truth = deduped(rows + [row | {"name": row["name"].upper()} for row in rows[::40]])
     assert len(truth - found) <= 0.02 * len(truth)
+
+
+def test_a_shared_state_does_not_join_namesakes_in_two_counties():
+    world = Listings(6)
+    counties = [f"{world.word()} County" for _ in range(90)]
+    rows = numbered(
+        {"name": f"{name} Falls", "county": county, "state": world.choice(["OH", "PA"])}
+        for name in sorted({world.word() for _ in range(1000)})
+        for county in world.sample(counties, world.choice([1] * 12 + [2, 2, 3]))
+    )
+    _, found, truth = deduped(rows)
+    assert len(truth - found) <= 0.02 * len(truth)
